@@ -1,0 +1,1 @@
+"""The agent interfaces and the built-in agents."""

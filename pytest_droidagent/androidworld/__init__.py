@@ -1,0 +1,4 @@
+"""android_world's tasks, environment and agents behind our interfaces.
+
+No other package imports android_world.
+"""

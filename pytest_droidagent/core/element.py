@@ -1,0 +1,107 @@
+"""A node of a screen's hierarchy."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+FLAGS = (
+    "checkable",
+    "checked",
+    "clickable",
+    "editable",
+    "enabled",
+    "focusable",
+    "focused",
+    "long_clickable",
+    "password",
+    "scrollable",
+    "selected",
+    "visible",
+)
+
+
+class Bounds(NamedTuple):
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @property
+    def width(self) -> int:
+        return max(0, self.right - self.left)
+
+    @property
+    def height(self) -> int:
+        return max(0, self.bottom - self.top)
+
+    @property
+    def area(self) -> int:
+        return self.width * self.height
+
+    @property
+    def center(self) -> tuple[int, int]:
+        return (self.left + self.right) // 2, (self.top + self.bottom) // 2
+
+    def contains(self, x: float, y: float) -> bool:
+        return self.left <= x < self.right and self.top <= y < self.bottom
+
+    def clip(self, other: Bounds) -> Bounds:
+        """The part of this rectangle that lies inside ``other``."""
+        return Bounds(
+            max(self.left, other.left),
+            max(self.top, other.top),
+            min(self.right, other.right),
+            min(self.bottom, other.bottom),
+        )
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Element:
+    """A view. ``index`` is its place in ``Screen.elements``, or ``None`` for a mere container."""
+
+    bounds: Bounds
+    class_name: str = ""
+    package: str = ""
+    resource_id: str = ""
+    text: str = ""
+    description: str = ""
+    hint: str = ""
+    checkable: bool = False
+    checked: bool = False
+    clickable: bool = False
+    editable: bool = False
+    enabled: bool = True
+    focusable: bool = False
+    focused: bool = False
+    long_clickable: bool = False
+    password: bool = False
+    scrollable: bool = False
+    selected: bool = False
+    visible: bool = True
+    index: int | None = None
+    parent: Element | None = None
+    children: list[Element] = field(default_factory=list)
+
+    @property
+    def label(self) -> str:
+        return self.text or self.description or self.hint
+
+    def walk(self) -> Iterator[Element]:
+        """This element and all below it, in document order."""
+        pending = [self]
+        while pending:
+            element = pending.pop()
+            yield element
+            pending.extend(reversed(element.children))
+
+    def ancestors(self) -> Iterator[Element]:
+        element = self.parent
+        while element:
+            yield element
+            element = element.parent
+
+    def __repr__(self) -> str:
+        name = self.label or self.resource_id.rpartition("/")[2]
+        return f"<{self.class_name.rpartition('.')[2]} {name!r} index={self.index}>"

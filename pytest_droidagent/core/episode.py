@@ -1,0 +1,177 @@
+"""The record of one agent playing one instance of a task."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from .action import Action
+from .screen import Screen
+
+Outcome = Literal["success", "failure", "error"]
+#: ``done`` and ``infeasible`` are the agent's claims; ``ended`` is the task's own doing.
+Ending = Literal["done", "infeasible", "ended", "steps", "time", "tokens", "raised", "error"]
+DeviceKind = Literal["simulated", "emulator", "physical", "unknown"]
+
+ENDINGS: dict[Ending, str] = {
+    "done": "the agent declared the task complete",
+    "infeasible": "the agent declared the task infeasible",
+    "ended": "the task ended the episode",
+    "steps": "the agent ran out of steps",
+    "time": "the agent ran out of time",
+    "tokens": "the agent ran out of tokens",
+    "raised": "the agent raised",
+    "error": "the episode broke, through no fault of the agent",
+}
+
+
+@dataclass(frozen=True)
+class DeviceInfo:
+    kind: DeviceKind = "unknown"
+    serial: str = ""
+    #: The system image's build fingerprint.
+    image: str = ""
+    observation: str = "adb"
+
+
+@dataclass(frozen=True)
+class Verification:
+    """An agent's own judgement of one of its steps. ``passed`` is ``None`` if it could not tell."""
+
+    question: str
+    answer: str
+    passed: bool | None
+    reason: str = ""
+
+
+@dataclass
+class Usage:
+    """The model calls of one role. Counts that the service did not give are ``None``."""
+
+    calls: int = 0
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    seconds: float = 0.0
+    cost: float | None = None
+
+
+@dataclass
+class Step:
+    #: The agent's turn, from 1. Budgets count turns; a turn with two actions is two steps.
+    turn: int
+    #: ``None`` if the reply was no action at all, or the action could not be seen.
+    action: Action | None
+    #: Why the action was invalid or could not be done.
+    error: str | None = None
+    #: Where the screen was touched, and the label of the element that the action named.
+    point: tuple[int, int] | None = None
+    target: str = ""
+    #: The agent's own time, without the device's.
+    seconds: float = 0.0
+    thought: str = ""
+    subtask: str = ""
+    verification: Verification | None = None
+
+    def __str__(self) -> str:
+        target = f" on {self.target!r}" if self.target else ""
+        error = f"  [invalid: {self.error}]" if self.error else ""
+        return f"{self.turn}. {self.action or 'no action'}{target}{error}"
+
+
+@dataclass
+class EpisodeFacts:
+    """What an episode shares with its line in ``metrics.jsonl``. Unmeasured values are ``None``."""
+
+    task: str
+    goal: str = ""
+    suite: str = ""
+    #: The test and its other parameters. Variants are never pooled.
+    variant: str = ""
+    trial: int = 0
+    seed: int | None = None
+    max_steps: int | None = None
+    apps: tuple[str, ...] = ()
+    difficulty: str | None = None
+    agent: str = ""
+    model: str | None = None
+    device: DeviceInfo = DeviceInfo()
+    ending: Ending = "error"
+    #: What was raised, by the agent or by whatever broke.
+    error: str | None = None
+    #: What the task's check gave, and what counts: nothing unless the episode was declared over.
+    checked: float | None = None
+    reward: float | None = None
+    score: float | None = None
+    components: dict[str, float | None] = field(default_factory=dict)
+    started: str = ""
+    seconds: float = 0.0
+    tokens: int | None = None
+    cost: float | None = None
+    usage: dict[str, Usage] = field(default_factory=dict)
+    plans: int | None = None
+    #: Only replans that a failure caused.
+    replans: int | None = None
+    subtasks_planned: int | None = None
+    subtasks_finished: int | None = None
+    #: Essential states reached, and their number.
+    progress: tuple[int, int] | None = None
+    #: What a reader should know, such as that the task passes with no action.
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(eq=False, repr=False)
+class Episode(EpisodeFacts):
+    """``screens[i]`` is what ``steps[i]`` was taken on; one more screen follows the last step."""
+
+    params: dict[str, Any] = field(default_factory=dict)
+    optimal_steps: int | None = None
+    steps: list[Step] = field(default_factory=list)
+    screens: list[Screen] = field(default_factory=list)
+    #: ``False`` where the agent acted out of our sight, so that ``steps`` says nothing.
+    steps_seen: bool = True
+    answer: str | None = None
+    #: The packages installed at the end, where known.
+    packages: list[str] | None = None
+    traceback: str | None = None
+    #: The episode's folder.
+    trace: Path | None = None
+
+    def __eq__(self, other: object) -> bool:
+        # Leaves ``episode == essential_states`` to the snapshot.
+        return True if self is other else NotImplemented
+
+    __hash__ = object.__hash__
+
+    @property
+    def declared_over(self) -> bool:
+        return self.ending in ("done", "infeasible", "ended")
+
+    @property
+    def success(self) -> bool:
+        return self.reward is not None and self.reward > 0.5
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.ending == "error":
+            return "error"
+        return "success" if self.success else "failure"
+
+    @property
+    def turns(self) -> int:
+        return self.steps[-1].turn if self.steps else 0
+
+    def changed(self, index: int) -> bool | None:
+        """Whether ``steps[index]`` changed the screen; ``None`` if no screen followed it."""
+        if index + 1 >= len(self.screens):
+            return None
+        return not self.screens[index].same_as(self.screens[index + 1])
+
+    def void(self, cause: str) -> None:
+        """Mark the episode as an error, which no score may count."""
+        self.ending, self.error = "error", cause
+        self.reward, self.score, self.components = None, None, {}
+
+    def __repr__(self) -> str:
+        score = "" if self.score is None else f", score {self.score:g}"
+        return f"<Episode {self.task}-{self.trial}: {self.outcome}{score}, {self.turns} steps>"

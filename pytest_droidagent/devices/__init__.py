@@ -1,0 +1,1 @@
+"""Android devices, real or simulated, driven over adb."""

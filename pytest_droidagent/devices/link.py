@@ -1,0 +1,168 @@
+"""The connection to one device through an adb server: adbutils, with an overall deadline."""
+
+from __future__ import annotations
+
+import os
+import socket
+import struct
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import adbutils
+
+from ..core.errors import DeviceError, UsageError, describe
+from ..core.secrets import mask
+
+#: adb writes a request's length as four hex digits.
+MAX_COMMAND = 0xFFFF - 64
+
+
+class Server(NamedTuple):
+    """The address of an adb server."""
+
+    host: str
+    port: int
+
+    @classmethod
+    def parse(cls, address: str | None) -> Server:
+        """Read ``HOST:PORT``; with no address, adb's own default."""
+        if address is None:
+            host = os.environ.get("ANDROID_ADB_SERVER_HOST", "127.0.0.1")
+            address = f"{host}:{os.environ.get('ANDROID_ADB_SERVER_PORT', 5037)}"
+        host, _, port = address.rpartition(":")
+        if not (host and port.isdecimal() and 0 < int(port) < 65536):
+            raise UsageError(f"an adb server's address is HOST:PORT, not {address!r}")
+        return cls(host.strip("[]"), int(port))
+
+    def __str__(self) -> str:
+        return f"{self.host}:{self.port}"
+
+
+class Completed(NamedTuple):
+    status: int
+    stdout: bytes
+    stderr: bytes
+
+    @property
+    def text(self) -> str:
+        return (self.stdout + self.stderr).decode(errors="replace")
+
+
+class _Socket(socket.socket):
+    """adbutils times each read, so that a trickle never ends; this times the whole call."""
+
+    deadline: float
+
+    def _wind_down(self) -> None:
+        if (left := self.deadline - time.monotonic()) <= 0:
+            raise TimeoutError
+        self.settimeout(left)
+
+    def recv(self, size: int, flags: int = 0, /) -> bytes:
+        self._wind_down()
+        return super().recv(size, flags)
+
+    def send(self, data: Any, flags: int = 0, /) -> int:
+        self._wind_down()
+        self.sendall(data, flags)  # adbutils ignores a short write
+        return len(data)
+
+
+class _Connection(adbutils.AdbConnection):
+    """Unlike its parent, it neither starts a local adb server nor sleeps as it closes."""
+
+    def __init__(self, server: Server, deadline: float) -> None:
+        plain = socket.create_connection(server, max(0.001, deadline - time.monotonic()))
+        plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._socket = _Socket(fileno=plain.detach())
+        self._socket.deadline = deadline
+        super().__init__(*server)
+
+    def _safe_connect(self) -> socket.socket:
+        return self._socket
+
+    def close(self) -> None:
+        self._socket.close()
+
+
+class Client(adbutils.AdbClient):
+    """An adbutils client, to be used inside :meth:`call`."""
+
+    def __init__(self, server: Server) -> None:
+        super().__init__(*server)
+        self.server = server
+        self._call = threading.local()
+        self._version: int | None = None
+
+    def make_connection(self, timeout: float | None = None) -> _Connection:
+        connection = _Connection(self.server, self._call.deadline)
+        self._call.connections.append(connection)
+        return connection
+
+    def server_version(self) -> int:
+        # adbutils would ask again, on a connection of its own, before every command.
+        self._version = self._version or super().server_version()
+        return self._version
+
+    @contextmanager
+    def call(self, what: str, timeout: float) -> Iterator[None]:
+        """Bound all that is done inside, and turn each way of failing into a ``DeviceError``."""
+        self._call.deadline, self._call.connections = time.monotonic() + timeout, []
+        try:
+            yield
+        except (TimeoutError, adbutils.AdbTimeout):
+            raise DeviceError(f"{what}: no answer within {timeout:g} s") from None
+        except ConnectionRefusedError:
+            raise DeviceError(f"{what}: no adb server answers at {self.server}") from None
+        except (EOFError, ConnectionError, AssertionError, struct.error):
+            raise DeviceError(f"{what}: the connection dropped") from None
+        except (adbutils.AdbError, OSError, ValueError) as error:
+            raise DeviceError(f"{what}: {describe(error)}") from None
+        finally:
+            for connection in self._call.connections:
+                connection.close()
+
+
+class Link:
+    """Shell commands, files and services of one device. Every call ends within ``timeout``."""
+
+    def __init__(self, server: Server, serial: str, timeout: float = 60) -> None:
+        self.server, self.serial, self.timeout = server, serial, timeout
+        self._client = Client(server)
+        self._device = self._client.device(serial)
+
+    def _call(self, what: str, timeout: float | None = None) -> Any:
+        what = mask(what)
+        brief = what if len(what) < 80 else what[:77] + "..."
+        return self._client.call(f"{self.serial}: {brief}", timeout or self.timeout)
+
+    def run(self, command: str, timeout: float | None = None) -> Completed:
+        if not command.strip() or len(command.encode()) > MAX_COMMAND:
+            raise ValueError(f"a shell command has 1 to {MAX_COMMAND} bytes; push longer data")
+        with self._call(command, timeout):
+            # Only this protocol tells a whole reply from one that was cut short.
+            reply = self._device.shell2(command, v2=True, encoding=None)
+        if not (reply.stdout or reply.stderr):  # before Android 7 the two are one stream
+            return Completed(reply.returncode, reply.output, b"")
+        return Completed(reply.returncode, reply.stdout, reply.stderr)
+
+    def write(self, path: str, data: bytes) -> None:
+        with self._call(f"push {path}"):
+            self._device.sync.push(data, path, mode=0o644, check=True)
+
+    def read(self, path: str) -> bytes:
+        with self._call(f"pull {path}"):
+            if self._device.sync.stat(path).mode:
+                return bytes(self._device.sync.read_bytes(path))
+        raise FileNotFoundError(f"{path} does not exist on {self.serial}, or cannot be read")
+
+    def service(self, name: str) -> str:
+        """The reply of one of adbd's own services, such as ``root:``."""
+        with self._call(name):
+            connection = self._device.open_transport()
+            connection.send_command(name)
+            connection.check_okay()
+            return str(connection.read_until_close())

@@ -1,0 +1,1 @@
+"""Resolves suite, agent and device names, and runs an episode."""

@@ -1,0 +1,1 @@
+"""The simulated phone's widget kit: views, layout, hierarchy dumps and drawing."""

@@ -1,0 +1,1 @@
+"""Essential states: the few screens that a good episode passes through."""

@@ -1,0 +1,1 @@
+"""The run folder, and readers of other tools' traces and results."""

@@ -1,0 +1,1 @@
+"""The ``Task`` class, suites of tasks, and the built-in suite."""
