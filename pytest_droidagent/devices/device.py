@@ -60,9 +60,7 @@ class Device:
         self._acted = False
         return self._last
 
-    def wait_for(
-        self, condition: str | Callable[[Screen], object], timeout: float = 10
-    ) -> Screen:
+    def wait_for(self, condition: str | Callable[[Screen], object], timeout: float = 10) -> Screen:
         """The first screen that shows this text or passes this test; else ``TimeoutError``."""
         deadline = time.monotonic() + timeout
         while True:

@@ -1,0 +1,92 @@
+"""What a command is given, and how it fails."""
+
+from __future__ import annotations
+
+import errno
+import getopt
+import posixpath
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ..files import fail
+
+if TYPE_CHECKING:
+    from ..phone import Phone
+
+_WRITABLE = ("/sdcard/", "/storage/emulated/0/", "/storage/self/primary/", "/data/local/tmp/")
+
+
+@dataclass
+class Failure(Exception):
+    message: str = ""
+    status: int = 1
+
+
+def reachable(phone: Phone, path: str, *, write: bool = False) -> str:
+    """``path``, unless only root may use it and adbd is not root."""
+    normal = f"/{posixpath.normpath(path).lstrip('/')}/"
+    private = write or normal.startswith("/data/")
+    if private and not phone.rooted and not normal.startswith(_WRITABLE):
+        raise fail(errno.EACCES, path)
+    return path
+
+
+@dataclass
+class Call:
+    phone: Phone
+    name: str
+    args: list[str]
+    cwd: str = "/"
+    stdin: bytes = b""
+    stdout: bytes = b""
+    stderr: bytes = b""
+    status: int = 0
+
+    def print(self, output: str | bytes) -> None:
+        self.stdout += output.encode() if isinstance(output, str) else output
+
+    def path(self, path: str, *, write: bool = False) -> str:
+        if not path:
+            raise fail(errno.ENOENT, path)
+        return reachable(self.phone, posixpath.join(self.cwd, path), write=write)
+
+    def options(self, short: str, *long: str) -> tuple[dict[str, str], list[str]]:
+        """The options, without their dashes, and the other arguments; as ``getopt`` reads them."""
+        try:
+            pairs, rest = getopt.gnu_getopt(self.args, short, list(long))
+        except getopt.GetoptError as error:
+            raise Failure(f"{self.name}: {error}") from None
+        return {name.lstrip("-"): value for name, value in pairs}, rest
+
+    def inputs(self, paths: list[str]) -> bytes:
+        """The named files one after another, or else the standard input."""
+        data = b"" if paths else self.stdin
+        for path in paths:
+            with self.reporting():
+                data += self.phone.files.read(self.path(path))
+        return data
+
+    def unsupported(self) -> Failure:
+        return Failure(f"{self.name}: unknown or incomplete command: {' '.join(self.args)}", 255)
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Turn a failure into a message and an exit status, and go on."""
+        try:
+            yield
+        except OSError as error:
+            self.stderr += f"{self.name}: {error.filename}: {error.strerror}\n".encode()
+            self.status = 1
+        except Failure as failure:
+            self.stderr += f"{failure.message}\n".encode() if failure.message else b""
+            self.status = failure.status
+
+
+#: A command returns what it prints.
+Command = Callable[[Call], str | bytes | None]
+
+
+def lines(items: list[str] | Iterator[str]) -> str:
+    return "".join(f"{item}\n" for item in items)

@@ -1,0 +1,87 @@
+"""Settings, properties, radios and the clock."""
+
+from datetime import UTC, datetime
+
+from .call import Call, Command, Failure, lines
+
+
+def settings(call: Call) -> str | None:
+    if call.args[1:2] and call.args[1] not in call.phone.settings:
+        raise Failure(f"Invalid namespace '{call.args[1]}'", 255)
+    match call.args:
+        case ["get", table, key]:
+            return call.phone.settings[table].get(key, "null") + "\n"
+        case ["put", table, key, value]:
+            call.phone.settings[table][key] = value
+            return None
+        case ["delete", table, key]:
+            return f"Deleted {int(call.phone.settings[table].pop(key, None) is not None)} rows\n"
+        case ["list", table]:
+            return lines(f"{k}={v}" for k, v in sorted(call.phone.settings[table].items()))
+    raise call.unsupported()
+
+
+def svc(call: Call) -> None:
+    match call.args:
+        case ["wifi" | "bluetooth" | "data" as radio, "enable" | "disable" as wanted]:
+            key = "mobile_data" if radio == "data" else f"{radio}_on"
+            call.phone.settings["global"][key] = str(int(wanted == "enable"))
+        case _:
+            raise call.unsupported()
+
+
+def getprop(call: Call) -> str:
+    properties = call.phone.properties
+    if call.args:
+        return properties.get(call.args[0], "".join(call.args[1:])) + "\n"
+    return lines(f"[{key}]: [{value}]" for key, value in sorted(properties.items()))
+
+
+def setprop(call: Call) -> None:
+    key, value = call.args
+    if key.startswith("ro."):
+        raise Failure(f"Failed to set property '{key}' to '{value}'.")
+    call.phone.properties[key] = value
+
+
+def service(call: Call) -> str:
+    match call.args:
+        case ["call", "alarm", "3", "s16", zone]:
+            call.phone.properties["persist.sys.timezone"] = zone
+            return "Result: Parcel(00000000    '....')\n"
+    raise call.unsupported()
+
+
+def date(call: Call) -> str:
+    """The phone keeps UTC, whatever zone it is told."""
+    phone, layout = call.phone, "%a %b %e %T UTC %Y"
+    for argument in call.options("u")[1]:
+        if argument.startswith("+"):
+            layout = argument[1:]
+        elif not phone.rooted:
+            raise Failure("date: cannot set date: Operation not permitted")
+        elif argument.startswith("@"):
+            phone.now = datetime.fromtimestamp(float(argument[1:]), UTC)
+        else:
+            digits, _, seconds = argument.partition(".")
+            year = {8: str(phone.now.year), 10: f"20{digits[8:]}"}.get(len(digits), digits[8:])
+            phone.now = datetime.strptime(f"{year}{digits[:8]}{seconds or 0}Z", "%Y%m%d%H%M%S%z")
+    return phone.now.strftime(layout.replace("%s", str(int(phone.now.timestamp())))) + "\n"
+
+
+def whoami(call: Call) -> str:
+    return "root\n" if call.phone.rooted else "shell\n"
+
+
+def logcat(call: Call) -> str:
+    """Always as with ``-d``: the log so far, and no more."""
+    options, _ = call.options("cdb:t:T:v:")
+    if "c" in options:
+        call.phone.log.clear()
+    return lines(list(call.phone.log)[-int(options.get("t", 0)) :])
+
+
+COMMANDS: dict[str, Command] = {
+    command.__name__: command
+    for command in (date, getprop, logcat, service, setprop, settings, svc, whoami)
+}

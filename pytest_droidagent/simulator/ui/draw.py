@@ -1,0 +1,158 @@
+"""Draws a frame. One channel and a palette encode several times faster than RGB would."""
+
+import io
+import textwrap
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from PIL import Image, ImageColor, ImageDraw, ImageFont
+
+from ...core.element import Bounds
+from .icons import ICONS
+from .view import ACCENT, FAINT, HEIGHT, INK, MUTED, OUTLINE, PAPER, WIDTH, Placed, Style
+from .windows import Frame
+
+_PAPER = (247, 247, 251)
+_Pen = ImageDraw.ImageDraw
+
+
+class _Mark(NamedTuple):
+    """All that decides how a view looks."""
+
+    kind: str
+    bounds: Bounds
+    visible: Bounds
+    style: Style
+    text: str
+    hint: str
+    checked: bool | None
+    progress: float | None
+    focused: bool
+
+
+def screenshot(frame: Frame) -> bytes:
+    def mark(placed: Placed) -> _Mark:
+        view = placed.view
+        style = view.style if view.enabled else view.style._replace(color=OUTLINE)
+        focused = view.field is not None and view.field is frame.focus
+        state = view.text or view.caption, view.hint, view.checked, view.progress, focused
+        return _Mark(view.kind, placed.bounds, placed.visible, style, *state)
+
+    layers = tuple(tuple(map(mark, layer.walk())) for layer in frame.layers)
+    return _png(layers, frame.accent, frame.clock, frame.status)
+
+
+@lru_cache(maxsize=128)
+def _png(
+    layers: tuple[tuple[_Mark, ...], ...], accent: str, clock: str, status: tuple[str, ...]
+) -> bytes:
+    canvas = Image.new("L", (WIDTH, HEIGHT), PAPER)
+    for depth, layer in enumerate(layers):
+        if depth:  # a dialog dims what is behind it
+            canvas = canvas.point([min(level, 2 * PAPER - level) * 6 // 10 for level in range(256)])
+        for mark in layer:
+            if mark.text or mark.hint or mark.style != Style() or mark.kind in _CONTROLS:
+                tile = canvas.crop(mark.visible)
+                left, top = mark.bounds.left - mark.visible.left, mark.bounds.top - mark.visible.top
+                box = Bounds(left, top, left + mark.bounds.width, top + mark.bounds.height)
+                _paint(ImageDraw.Draw(tile), mark, box)
+                canvas.paste(tile, mark.visible[:2])
+    pen = ImageDraw.Draw(canvas)
+    pen.text((60, 64), clock, INK, _font(38), "lm")
+    for position, name in enumerate(("battery", *status)):
+        _icon(pen, name, (1000 - 60 * position, 64), 44, INK)
+    pen.rounded_rectangle((400, HEIGHT - 36, 680, HEIGHT - 26), 5, MUTED)
+    canvas.putpalette(_palette(accent))
+    canvas.save(output := io.BytesIO(), "PNG", compress_level=1)
+    return output.getvalue()
+
+
+@cache
+def _palette(accent: str) -> bytes:
+    def blend(end: tuple[int, ...], share: float) -> bytes:
+        return bytes(round(a + (b - a) * share) for a, b in zip(_PAPER, end, strict=True))
+
+    dark = (blend((0, 0, 0), 1 - level / PAPER) for level in range(PAPER))
+    tinted = (blend(ImageColor.getrgb(accent), level / 127) for level in range(128))
+    return b"".join((*dark, *tinted))
+
+
+@cache
+def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(size)
+
+
+def _paint(pen: _Pen, mark: _Mark, box: Bounds) -> None:
+    style = mark.style
+    if style.fill is not None or style.outline is not None:
+        outline, width = (ACCENT, 6) if mark.focused else (style.outline, 3)
+        edge = (box.left, box.top, box.right - 1, box.bottom - 1)
+        pen.rounded_rectangle(edge, style.radius, style.fill, outline, width)
+    if control := _CONTROLS.get(mark.kind):
+        control(pen, mark, box)
+    if style.align == "below":
+        x, y = box.center[0], box.top + 90
+        pen.circle((x, y), 72, ACCENT)
+        _icon(pen, style.icon, (x, y), 80, PAPER)
+    elif style.icon:
+        _icon(
+            pen, style.icon, box.center, max(60, min(box.width, box.height) * 2 // 5), style.color
+        )
+    if mark.text and mark.hint and style.align != "top":
+        pen.text((box.left + style.padding, box.top + 10), mark.hint, MUTED, _font(28))
+    if text := mark.text or mark.hint:
+        _text(pen, text, box, style if mark.text else style._replace(color=OUTLINE))
+
+
+def _text(pen: _Pen, text: str, box: Bounds, style: Style) -> None:
+    text = text.replace("\N{NON-BREAKING HYPHEN}", "-")[:4000]
+    font, (x, y) = _font(style.size), box.center
+    left, right = box.left + style.padding, box.right - style.padding
+    if style.align == "top":
+        columns = max(1, int((right - left) / style.size / 0.54))
+        wrapped = "\n".join(textwrap.fill(line, columns) for line in text.split("\n"))
+        pen.text((left, box.top + style.padding), wrapped, style.color, font, spacing=14)
+        return
+    at, anchor = {
+        "left": ((left, y), "lm"),
+        "center": ((x, y), "mm"),
+        "right": ((right, y), "rm"),
+        "below": ((x, box.top + 205), "mm"),
+    }[style.align]
+    pen.text(at, text.replace("\n", " "), style.color, font, anchor)
+
+
+def _icon(pen: _Pen, name: str, center: tuple[int, int], size: int, color: int) -> None:
+    for stroke in ICONS[name]:
+        points = [center[i % 2] + (value - 12) * size / 24 for i, value in enumerate(stroke)]
+        pen.line(points, color, max(4, size // 11), "curve")
+
+
+def _switch(pen: _Pen, mark: _Mark, box: Bounds) -> None:
+    x, y = box.center
+    track = (x - 68, y - 38, x + 68, y + 38)
+    pen.rounded_rectangle(track, 38, *((ACCENT, None) if mark.checked else (FAINT, OUTLINE)), 4)
+    if mark.checked:
+        pen.circle((x + 30, y), 29, PAPER)
+    else:
+        pen.circle((x - 30, y), 22, OUTLINE)
+
+
+def _tick_box(pen: _Pen, mark: _Mark, box: Bounds) -> None:
+    x, y = box.left + 50, box.center[1]
+    radius = 26 if mark.kind == "RadioButton" else 6
+    colors = (ACCENT, None) if mark.checked else (None, MUTED)
+    pen.rounded_rectangle((x - 26, y - 26, x + 26, y + 26), radius, *colors, 5)
+    if mark.checked:
+        _icon(pen, "check", (x, y), 40, PAPER)
+
+
+def _slider(pen: _Pen, mark: _Mark, box: Bounds) -> None:
+    radius = box.height // 2
+    thumb = box.left + radius + round((box.width - 2 * radius) * (mark.progress or 0))
+    pen.rounded_rectangle(box, radius, FAINT)
+    pen.rounded_rectangle(box._replace(right=thumb + radius), radius, ACCENT)
+    pen.circle((thumb, box.center[1]), radius // 2, PAPER)
+
+
+_CONTROLS = {"Switch": _switch, "CheckBox": _tick_box, "RadioButton": _tick_box, "SeekBar": _slider}

@@ -1,0 +1,109 @@
+"""Views, and their layout. A page builds its views anew for every frame."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from ...core.element import Bounds
+
+WIDTH, HEIGHT = 1080, 2400
+STATUS_BAR, NAVIGATION_BAR = 128, 63
+BOTTOM = HEIGHT - NAVIGATION_BAR
+
+# Colours are places on one ramp, from black through the paper to the app's accent.
+INK, MUTED, OUTLINE, FAINT, PAPER, TINT, ACCENT = 8, 45, 80, 116, 128, 150, 255
+
+Handler = Callable[[], object]
+
+
+class Style(NamedTuple):
+    size: int = 44
+    color: int = INK
+    align: Literal["left", "center", "right", "top", "below"] = "left"
+    fill: int | None = None
+    outline: int | None = None
+    radius: int = 0
+    icon: str = ""
+    padding: int = 0
+
+
+@dataclass(eq=False)
+class Field:
+    """The content of a text box, which outlives the frames that show it."""
+
+    text: str = ""
+    multiline: bool = False
+    on_enter: Handler | None = None
+    #: The selection, as two positions; ``None`` is the cursor at the end.
+    selection: tuple[int, int] | None = None
+
+    def replace_selection(self, text: str, *, or_before: int = 0) -> None:
+        start, end = self.selection or (len(self.text), len(self.text))
+        start = max(0, start - or_before) if start == end else start
+        self.text = self.text[:start] + text + self.text[end:]
+        self.selection = (start + len(text),) * 2
+
+
+@dataclass(eq=False)
+class View:
+    #: The class, without its package.
+    kind: str
+    #: Left, top, width and height, within the parent.
+    box: tuple[int, int, int, int]
+    children: Sequence[View] = ()
+    #: An id with no package belongs to the page's.
+    id: str = ""
+    text: str = ""
+    description: str = ""
+    hint: str = ""
+    #: Text that is drawn, but that the hierarchy does not hold.
+    caption: str = ""
+    #: ``None`` for a view that cannot be checked.
+    checked: bool | None = None
+    selected: bool = False
+    enabled: bool = True
+    scrolls: bool = False
+    field: Field | None = None
+    #: How far along a slider is, from 0 to 1.
+    progress: float | None = None
+    on_click: Handler | None = None
+    on_long_click: Handler | None = None
+    on_slide: Callable[[float], object] | None = None
+    style: Style = Style()
+
+    @property
+    def height(self) -> int:
+        return self.box[3]
+
+    @property
+    def overflow(self) -> int:
+        """How far the content can scroll."""
+        content = max((child.box[1] + child.height for child in self.children), default=0)
+        return max(0, content - self.height) if self.scrolls else 0
+
+
+class Placed(NamedTuple):
+    """A view where it lies on the screen. ``visible`` is the part that its parents leave."""
+
+    view: View
+    bounds: Bounds
+    visible: Bounds
+    children: list[Placed]
+
+    def walk(self) -> Iterator[Placed]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+def place(view: View, offsets: dict[str, int], x: int, y: int, clip: Bounds) -> Placed:
+    """Lay out ``view``, scrolled by ``offsets``. As on Android, what is out of sight is left out."""
+    left, top, width, height = view.box
+    bounds = Bounds(x + left, y + top, x + left + width, y + top + height)
+    visible = bounds.clip(clip)
+    top = bounds.top - min(offsets.get(view.id, 0), view.overflow)
+    children = (place(child, offsets, bounds.left, top, visible) for child in view.children)
+    shown = [child for child in children if child.visible.area] if visible.area else []
+    return Placed(view, bounds, visible, shown)
