@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from .action import Action
 from .screen import Screen
@@ -24,6 +24,15 @@ ENDINGS: dict[Ending, str] = {
     "raised": "the agent raised",
     "error": "the episode broke, through no fault of the agent",
 }
+
+
+class Key(NamedTuple):
+    """What results, baselines and cassettes are filed under."""
+
+    suite: str
+    variant: str
+    task: str
+    trial: int
 
 
 @dataclass(frozen=True)
@@ -116,8 +125,14 @@ class EpisodeFacts:
     subtasks_finished: int | None = None
     #: Essential states reached, and their number.
     progress: tuple[int, int] | None = None
+    #: The command that runs this item again.
+    command: str = ""
     #: What a reader should know, such as that the task passes with no action.
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def key(self) -> Key:
+        return Key(self.suite, self.variant, self.task, self.trial)
 
 
 @dataclass(eq=False, repr=False)

@@ -96,8 +96,12 @@ class Device:
         else:
             self._input(gestures.KEYS[kind])
 
-    def _input(self, command: str) -> None:
+    def expect_change(self) -> None:
+        """Have the next ``observe`` wait for the effect of something done outside ``act``."""
         self._acted = True
+
+    def _input(self, command: str) -> None:
+        self.expect_change()
         self.shell(command, check=True)
 
     def _type(self, action: Action, screen: Screen) -> None:

@@ -70,7 +70,8 @@ class Shell:
                 failed = self._script(condition, streams)
                 status = self._script(otherwise if failed else then, streams)
             case syntax.For(name, words, body):
-                for self.variables[name] in self._expand(words, streams):
+                for value in self._expand(words, streams):
+                    self.variables[name] = value
                     status = self._script(body, streams)
             case list(script):
                 status = self._script(script, streams)

@@ -94,7 +94,8 @@ class _Parser:
         return ShellSyntaxError(f"unexpected {rest[0]!r}" if rest else "unexpected EOF")
 
     def script(self) -> Script:
-        script, joiner = [], ";"
+        script: Script = []
+        joiner = ";"
         while True:
             while self.token(r"\n"):
                 pass

@@ -131,7 +131,8 @@ def _icon(pen: _Pen, name: str, center: tuple[int, int], size: int, color: int) 
 def _switch(pen: _Pen, mark: _Mark, box: Bounds) -> None:
     x, y = box.center
     track = (x - 68, y - 38, x + 68, y + 38)
-    pen.rounded_rectangle(track, 38, *((ACCENT, None) if mark.checked else (FAINT, OUTLINE)), 4)
+    fill, outline = (ACCENT, None) if mark.checked else (FAINT, OUTLINE)
+    pen.rounded_rectangle(track, 38, fill, outline, 4)
     if mark.checked:
         pen.circle((x + 30, y), 29, PAPER)
     else:
@@ -141,8 +142,8 @@ def _switch(pen: _Pen, mark: _Mark, box: Bounds) -> None:
 def _tick_box(pen: _Pen, mark: _Mark, box: Bounds) -> None:
     x, y = box.left + 50, box.center[1]
     radius = 26 if mark.kind == "RadioButton" else 6
-    colors = (ACCENT, None) if mark.checked else (None, MUTED)
-    pen.rounded_rectangle((x - 26, y - 26, x + 26, y + 26), radius, *colors, 5)
+    fill, outline = (ACCENT, None) if mark.checked else (None, MUTED)
+    pen.rounded_rectangle((x - 26, y - 26, x + 26, y + 26), radius, fill, outline, 5)
     if mark.checked:
         _icon(pen, "check", (x, y), 40, PAPER)
 

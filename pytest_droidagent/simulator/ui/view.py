@@ -29,6 +29,9 @@ class Style(NamedTuple):
     padding: int = 0
 
 
+PLAIN = Style()
+
+
 @dataclass(eq=False)
 class Field:
     """The content of a text box, which outlives the frames that show it."""
@@ -71,7 +74,7 @@ class View:
     on_click: Handler | None = None
     on_long_click: Handler | None = None
     on_slide: Callable[[float], object] | None = None
-    style: Style = Style()
+    style: Style = PLAIN
 
     @property
     def height(self) -> int:
@@ -99,7 +102,7 @@ class Placed(NamedTuple):
 
 
 def place(view: View, offsets: dict[str, int], x: int, y: int, clip: Bounds) -> Placed:
-    """Lay out ``view``, scrolled by ``offsets``. As on Android, what is out of sight is left out."""
+    """Lay out ``view``, scrolled by ``offsets``. What is out of sight is left out."""
     left, top, width, height = view.box
     bounds = Bounds(x + left, y + top, x + left + width, y + top + height)
     visible = bounds.clip(clip)

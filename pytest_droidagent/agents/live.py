@@ -1,0 +1,116 @@
+"""An episode while it is played. Every kind of agent acts through this, and so is recorded."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from ..core.action import Action
+from ..core.episode import Ending, Episode, Step
+from ..core.errors import HarnessError, InvalidAction
+from ..core.screen import Screen
+from ..devices.device import Device
+from ..tasks.instance import TaskInstance
+
+
+class CutShort(BaseException):
+    """Ends an episode from inside the agent's call. ``except Exception`` does not stop it."""
+
+    def __init__(self, ending: Ending) -> None:
+        self.ending = ending
+
+
+class LiveEpisode:
+    def __init__(
+        self, episode: Episode, task: TaskInstance, keep: Callable[[Screen], Screen]
+    ) -> None:
+        self.episode, self.task = episode, task
+        self.device: Device = task.device
+        #: Stores a screen, and gives a copy that holds no pixels.
+        self._keep = keep
+        #: Called with each step, once it is done.
+        self.listeners: list[Callable[[Step], object]] = []
+        self.turn = 0
+        self.ending: Ending | None = None
+        #: The first thing that broke, kept in case the agent swallows the exception.
+        self.fault: HarnessError | None = None
+        self._screen: Screen | None = None
+        self._thinking_since = time.monotonic()
+
+    def turns(self) -> Iterator[int]:
+        """Count the agent's turns until it ends the episode or has spent its budget."""
+        while self.ending is None:
+            self.turn += 1
+            self._thinking_since = time.monotonic()
+            yield self.turn
+            self.raise_fault()
+            if self.task.finished():
+                self.ending = self.ending or "ended"
+            elif self.turn >= self.task.max_steps:
+                self.ending = self.ending or "steps"
+
+    def raise_fault(self) -> None:
+        if self.fault:
+            raise self.fault
+
+    @contextmanager
+    def on_device(self) -> Iterator[None]:
+        """Time spent in here is not the agent's own, and nor is what breaks."""
+        start, since = time.monotonic(), self._thinking_since
+        try:
+            yield
+        except HarnessError as error:
+            self.fault = self.fault or error
+            raise
+        finally:
+            self._thinking_since = since + time.monotonic() - start
+
+    def observe(self) -> Screen:
+        with self.on_device():
+            self._screen = self.device.observe()
+        return self._screen
+
+    @property
+    def screen(self) -> Screen:
+        """The screen last observed, if nothing has been done since."""
+        return self._screen or self.observe()
+
+    def record(self, action: Action | None, error: str | None = None) -> Step:
+        """Add a step that is taken on the present screen."""
+        screen = self.screen
+        step = Step(self.turn, action, error, seconds=time.monotonic() - self._thinking_since)
+        self.episode.screens.append(self._keep(screen))
+        self.episode.steps.append(step)
+        self._screen, self._thinking_since = None, time.monotonic()
+        return step
+
+    def act(self, reply: object) -> Step:
+        """Record what the agent replied, and do it. If it is invalid, the step says why."""
+        screen, step = self.screen, self.record(None)
+        try:
+            step.action = action = Action.parse(reply)
+            if action.action_type == "status":
+                self.ending = "infeasible" if action.goal_status == "infeasible" else "done"
+            elif action.action_type == "answer":
+                self.episode.answer = action.text
+            else:
+                step.point = action.point(screen)
+                if step.point and (element := action.element(screen)):
+                    step.target = element.label or element.resource_id.rpartition("/")[2]
+                with self.on_device():
+                    self.device.act(action)
+        except InvalidAction as error:
+            step.error = str(error)
+        self.announce(step)
+        return step
+
+    def announce(self, step: Step) -> None:
+        for listener in self.listeners:
+            listener(step)
+
+    def finish(self) -> None:
+        """Take the screen that follows the last step."""
+        self.raise_fault()
+        self.episode.screens.append(self._keep(self.observe()))
+        self.episode.ending = self.ending or "done"

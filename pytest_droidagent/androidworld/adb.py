@@ -1,0 +1,63 @@
+"""Stands in for android_env's adb controller, which restarts the shared server on any failure."""
+
+import re
+from pathlib import Path
+
+from android_env.components import errors
+
+from ..core.errors import DeviceError
+from ..devices.device import Device
+
+_MOVES_THE_SCREEN = re.compile(r"\s*(input|monkey|am start)\b")
+
+
+class Adb:
+    """Takes the arguments of the ``adb`` program, and does the same over the device's link."""
+
+    def __init__(self, device: Device) -> None:
+        self.device = device
+        #: How many commands have acted on the screen.
+        self.inputs = 0
+        #: The device's last failure: much of android_world catches whatever is raised.
+        self.failure: DeviceError | None = None
+
+    def execute_command(
+        self, args: list[str], timeout: float | None = None, device_specific: bool = True
+    ) -> bytes:
+        try:
+            return self._execute(args, max(timeout or 0, self.device.link.timeout))
+        except FileNotFoundError as error:
+            raise errors.AdbControllerError(str(error)) from None
+        except DeviceError as error:
+            self.failure = error
+            raise
+
+    def _execute(self, args: list[str], timeout: float) -> bytes:
+        match args:
+            case ["shell" | "exec-out", *words]:
+                # Unquoted, as adb joins them: tasks pass pipes and globs as arguments.
+                return self._shell(" ".join(words), timeout)
+            case ["push", source, target]:
+                self.device.push(source, target)
+            case ["pull", source, target]:
+                Path(target).write_bytes(self.device.pull(source))
+            case ["install", *_, apk]:
+                self.device.install(apk)
+                return b"Success\n"
+            case ["root"]:
+                self.device.root()
+            case _:
+                raise errors.AdbControllerError(f"adb {' '.join(args)} is not supported")
+        return b""
+
+    def _shell(self, command: str, timeout: float) -> bytes:
+        if _MOVES_THE_SCREEN.match(command):
+            self.inputs += 1
+            self.device.expect_change()
+        reply = self.device.link.run(command, timeout)
+        if reply.status:
+            raise errors.AdbControllerError(
+                f"Error executing adb command: [adb shell {command}]\n"
+                f"Caused by: exit status {reply.status}\nadb stdout: [{reply.text}]"
+            )
+        return reply.stdout + reply.stderr

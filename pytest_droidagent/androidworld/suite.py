@@ -1,0 +1,108 @@
+"""android_world's tasks, run by its own contract."""
+
+from __future__ import annotations
+
+import json
+import random
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..tasks.instance import TaskInstance, TaskSpec, instance_seed
+from . import solutions
+from .loading import load
+
+if TYPE_CHECKING:
+    from ..tasks.task import Move
+
+
+def specs(family: str) -> list[TaskSpec]:
+    registry = load("registry")
+    listing = Path(str(registry.__file__)).with_name("task_metadata.json")
+    metadata = {entry["task_name"]: entry for entry in json.loads(listing.read_bytes())}
+    tasks = registry.TaskRegistry().get_registry(family)
+    return [_spec(name, family, task, metadata.get(name, {})) for name, task in tasks.items()]
+
+
+def _spec(name: str, family: str, task: Any, metadata: dict[str, Any]) -> TaskSpec:
+    with _random_state(random.Random(0)):  # some tasks name their apps only as instances
+        described = task(task.generate_random_params())
+    return TaskSpec(
+        name,
+        family,
+        task,
+        UpstreamInstance,
+        int(10 * described.complexity),
+        tuple(described.app_names),
+        tuple(filter(None, metadata.get("tags", ()))),
+        metadata.get("difficulty"),
+        int(metadata.get("optimal_steps", 0)) or None,
+    )
+
+
+@contextmanager
+def _random_state(own: random.Random) -> Iterator[None]:
+    """Tasks seed and draw from the global generator. Lend it to them, and take it back."""
+    saved = random.getstate()
+    random.setstate(own.getstate())
+    try:
+        yield
+    finally:
+        own.setstate(random.getstate())
+        random.setstate(saved)
+
+
+def environment(device: Any) -> Any:
+    """The device as android_world's ``AsyncEnv``."""
+    load("env.interface")
+    from .env import Env
+
+    return Env.of(device)
+
+
+class UpstreamInstance(TaskInstance):
+    task: Any = None
+
+    @contextmanager
+    def _upstream(self, what: str) -> Iterator[None]:
+        with self.own_code(what), _random_state(self._random), self.env.watched():
+            yield
+
+    def setup(self) -> None:
+        self.env = environment(self.device)
+        seed = instance_seed(self.seed, self.name, self.trial)
+        self._random = random.Random(seed)
+        with self._upstream("the set-up"):
+            self.spec.source.set_device_time(self.env)
+            params = self.spec.source.generate_random_params()
+            params["seed"] = seed
+            self.task = self.spec.source(params)
+            self.task.initialize_task(self.env)
+            # Only now: the set-up rewords some goals, and instances change their budgets.
+            self.goal, self.params = self.task.goal, self.task.params
+            self.max_steps = int(10 * self.task.complexity)
+        self.starts_at_home = self.task.start_on_home_screen
+        if self.starts_at_home:
+            self.device.go_home()
+
+    def finished(self) -> bool:
+        if not self.name.lower().startswith("miniwob"):
+            return False
+        with self._upstream("the check"):
+            return bool(load("task_evals.miniwob.miniwob_base").is_episode_terminated(self.env))
+
+    def check(self, answer: str | None) -> float:
+        if answer is not None:
+            self.env.interaction_cache = answer
+        with self._upstream("the check"):
+            return self.reward(self.task.is_successful(self.env))
+
+    def teardown(self) -> None:
+        if self.task is not None:
+            with self._upstream("the tear-down"):
+                self.task.tear_down(self.env)
+
+    def solution(self) -> Iterable[Move] | None:
+        solve = solutions.SOLUTIONS.get(self.name)
+        return solve(self.params) if solve else None

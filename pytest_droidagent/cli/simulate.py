@@ -1,0 +1,42 @@
+"""Serve simulated phones on loopback, as an adb server, until interrupted."""
+
+import argparse
+import contextlib
+
+from ..core.errors import UsageError
+from . import YES
+
+MAX_DEVICES = 64
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--port", type=int, default=0, help="default: a free one")
+    parser.add_argument("--devices", type=int, default=1, metavar="N", help="default: 1")
+    parser.add_argument(
+        "--transition",
+        type=float,
+        default=0,
+        metavar="SECONDS",
+        help="how long the screen takes to show the effect of an input; default: 0",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from ..simulator.server import Simulator
+
+    if not 1 <= arguments.devices <= MAX_DEVICES:
+        raise UsageError(f"--devices is from 1 to {MAX_DEVICES}")
+    if not 0 <= arguments.transition <= 60:
+        raise UsageError("--transition is from 0 to 60 seconds")
+    try:
+        simulator = Simulator(arguments.devices, arguments.port, arguments.transition)
+    except (OSError, OverflowError) as error:
+        raise UsageError(f"cannot listen on port {arguments.port}: {error}") from None
+    address, serials = f"127.0.0.1:{simulator.port}", ",".join(simulator.phones)
+    print(f"Serving {serials} at {address}. Use them with:")
+    print(f"  adb -P {simulator.port} devices")
+    print(f"  pytest --droid-adb-server {address} --droid-device {serials}", flush=True)
+    with contextlib.suppress(KeyboardInterrupt):
+        simulator.serve_forever()
+    simulator.server_close()
+    return YES

@@ -1,0 +1,62 @@
+"""The pytest plugin. It loads in every run, so it imports the rest only once a test needs it."""
+
+from __future__ import annotations
+
+import pkgutil
+from collections.abc import Generator
+from typing import TYPE_CHECKING
+
+import pytest
+
+from . import hooks, option
+from .keys import CASE_FIXTURE, RUN, RUN_FIXTURE
+
+if TYPE_CHECKING:
+    from .run import Run
+
+#: Each sub-package is a feature, with options and hooks of its own.
+pytest_plugins = [
+    *(f"{__name__}.{name}" for name in ("options", "fixtures", "distribution")),
+    *(f"{__name__}.{module.name}" for module in pkgutil.iter_modules(__path__) if module.ispkg),
+]
+
+
+def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
+    pluginmanager.add_hookspecs(hooks)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers",
+        "droid(*names, tasks=(), exclude=(), max_steps=None): run this test on some tasks only, "
+        "or with a step budget of its own",
+    )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session: pytest.Session) -> None:
+    option.validate(session.config)
+
+
+def activate(config: pytest.Config) -> Run:
+    from .run import Run
+
+    return config.stash[RUN] if RUN in config.stash else Run.activate(config)
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if CASE_FIXTURE in metafunc.fixturenames:
+        from .collection import parametrize
+
+        parametrize(metafunc)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(
+    config: pytest.Config, items: list[pytest.Item]
+) -> Generator[None]:
+    if not any(RUN_FIXTURE in getattr(item, "fixturenames", ()) for item in items):
+        return (yield)
+    from .collection import select
+
+    return (yield from select(config, items))

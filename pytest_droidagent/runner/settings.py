@@ -1,0 +1,17 @@
+"""What a run was asked to do."""
+
+from dataclasses import dataclass, field
+
+from ..core.score import Scoring
+
+
+@dataclass(frozen=True)
+class Settings:
+    suites: tuple[str, ...]
+    agent: str | None = None
+    model: str | None = None
+    device: str = "sim"
+    seed: int = 30
+    trials: int = 1
+    max_steps: int | None = None
+    scoring: Scoring = field(default_factory=Scoring)

@@ -1,0 +1,124 @@
+"""What the runner knows of a task, whoever wrote it: a suite's entry, and one trial of it."""
+
+from __future__ import annotations
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ..core.errors import DroidError, HarnessError, TaskError, TaskUnavailable, describe
+from ..devices import apps
+
+if TYPE_CHECKING:
+    from ..devices.device import Device
+    from .task import Move
+
+
+@dataclass(frozen=True)
+class TaskSpec:
+    """A task as it is collected, with no device at hand."""
+
+    name: str
+    suite: str
+    #: The class that defines it, and the kind of instance that runs such a class.
+    source: Any
+    runner: type[TaskInstance]
+    max_steps: int
+    apps: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    difficulty: str | None = None
+    optimal_steps: int | None = None
+
+    @property
+    def keywords(self) -> set[str]:
+        words = {*self.apps, *self.tags, self.difficulty or ""} - {""}
+        return words | {word.replace(" ", "_") for word in words}
+
+    def instance(self, device: Device, seed: int, trial: int) -> TaskInstance:
+        return self.runner(self, device, seed, trial)
+
+
+def instance_seed(seed: int, name: str, trial: int) -> int:
+    """As android_world derives it."""
+    return int(hashlib.sha256(f"{seed}_{name}_{trial}".encode()).hexdigest(), 16) % 2**32
+
+
+class TaskInstance(ABC):
+    """One trial of a task on one device. ``goal`` and ``params`` are known once it is set up."""
+
+    #: Whether an android_world agent goes to the home screen as it resets.
+    starts_at_home = False
+
+    def __init__(self, spec: TaskSpec, device: Device, seed: int, trial: int) -> None:
+        self.spec, self.device, self.seed, self.trial = spec, device, seed, trial
+        self.name, self.max_steps = spec.name, spec.max_steps
+        self.goal = ""
+        self.params: dict[str, Any] = {}
+
+    @abstractmethod
+    def setup(self) -> None: ...
+
+    @abstractmethod
+    def check(self, answer: str | None) -> float | None:
+        """The reward; ``None`` for a task that has no check of its own."""
+
+    @abstractmethod
+    def teardown(self) -> None: ...
+
+    @abstractmethod
+    def solution(self) -> Iterable[Move] | None: ...
+
+    def finished(self) -> bool:
+        """Whether the task itself ends the episode; asked after each turn."""
+        return False
+
+    def require_apps(self) -> None:
+        needed = {app: package for app in self.spec.apps if (package := apps.package_of(app))}
+        installed = self.device.packages() if needed else []
+        if not (missing := ", ".join(app for app in needed if needed[app] not in installed)):
+            return
+        if self.device.info.kind == "simulated":
+            raise TaskUnavailable(f"the simulated phone does not have the app {missing}")
+        raise TaskError(
+            f"{self.name} needs the app {missing}, which {self.device.serial} does not have. "
+            "`droidagent setup` installs android_world's apps, and --droid-apk your own."
+        )
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        """Set the task up, and tear it down whatever happens."""
+        self.require_apps()
+        try:
+            self.setup()
+            yield
+        except BaseException as first:
+            try:
+                self.teardown()
+            except HarnessError as second:
+                first.add_note(f"The tear-down then failed too: {second}")
+            raise
+        self.teardown()
+
+    @contextmanager
+    def own_code(self, what: str) -> Iterator[None]:
+        """What a task's code raises is an error, and never the agent's failure."""
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            if isinstance(error, HarnessError | TaskUnavailable):
+                raise
+            cause = str(error) if isinstance(error, DroidError) else describe(error)
+            raise TaskError(f"{what} of {self.name} on {self.device.serial}: {cause}") from error
+
+    def reward(self, value: Any) -> float:
+        if value is None or isinstance(value, str | bytes) or not 0 <= float(value) <= 1:
+            raise TaskError(
+                f"the check of {self.name} gave {value!r}; expected a bool, or a number from 0 to 1"
+            )
+        return float(value)
+
+    def __repr__(self) -> str:
+        return f"<Task {self.name}-{self.trial}>"
