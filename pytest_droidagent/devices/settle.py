@@ -35,6 +35,8 @@ class Settling:
             looked = time.monotonic()
             screen = self._look(camera, screenshot=previous is not None)
             waited = time.monotonic() - start
+            if expect_change:  # with no earlier screen, this one may be from before the action
+                before = before or screen.fingerprint
             if previous is not None:
                 pairs += 1
                 partial = screen.partial or ""

@@ -13,6 +13,7 @@ import pytest
 from ..core.errors import UsageError
 
 T = TypeVar("T")
+_UNSET: tuple[object, ...] = (None, "", [])
 _declared: dict[str, Option[Any]] = {}
 
 
@@ -39,13 +40,13 @@ class Option(Generic[T]):
         return f"droid_{self.name.replace('-', '_')}"
 
     def given(self, config: pytest.Config) -> bool:
-        return config.getoption(self.key) is not None or bool(config.getini(self.key))
+        return config.getoption(self.key) is not None or config.getini(self.key) not in _UNSET
 
     def get(self, config: pytest.Config) -> T:
         source, value, base = self.flag, config.getoption(self.key), config.invocation_params.dir
         if value is None:
             source, value, base = self.key, config.getini(self.key), config.rootpath
-            if not value:
+            if value in _UNSET:
                 return self.default
         if isinstance(value, int | float) and self.kind == "single":
             value = str(value)
