@@ -1,0 +1,1 @@
+"""Action verification: finds the first step of an episode that looks wrong."""

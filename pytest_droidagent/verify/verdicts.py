@@ -1,0 +1,122 @@
+"""What the verifier said of an episode's steps, and the file that keeps it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError, computed_field
+
+from ..core.element import Bounds
+from ..core.errors import UsageError
+from ..storage.files import read_json, write_json
+
+VERSION = 1
+VERDICTS = "verdicts.json"
+
+Verdict = Literal["accept", "reject", "undecided"]
+
+
+class Answer(BaseModel):
+    """One repeat's two calls. Each field is ``None`` until its call is answered."""
+
+    description: str | None = None
+    verdict: Verdict | None = None
+    reason: str = ""
+
+
+class StepVerdict(BaseModel):
+    #: The place in ``episode.steps``, and the number that users see: the agent's turn.
+    index: int
+    step: int
+    action: str
+    #: Whether code found the step to be part of a loop, and what it says of it.
+    loop: str | None = None
+    point: tuple[int, int] | None = None
+    control: Bounds | None = None
+    group: Bounds | None = None
+    #: The close-up and the overview, relative to the folder of ``verdicts.json``.
+    lenses: list[str] = []
+    answers: list[Answer] = []
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def verdict(self) -> Verdict:
+        """What more than half of the repeats said. A step in a loop is rejected."""
+        if self.loop:
+            return "reject"
+        for verdict, votes in Counter(answer.verdict for answer in self.answers).items():
+            if verdict and 2 * votes > len(self.answers):
+                return verdict
+        return "undecided"
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def reason(self) -> str:
+        if self.loop:
+            return self.loop
+        if answer := next((a for a in self.answers if a.verdict == self.verdict), None):
+            return answer.reason
+        judged = all(answer.verdict for answer in self.answers)
+        return "the repeats disagree" if judged else "not judged yet"
+
+    @property
+    def description(self) -> str:
+        return next((answer.description for answer in self.answers if answer.description), "")
+
+    def __repr__(self) -> str:
+        return f"<step {self.step}, {self.action}: {self.verdict}, {self.reason}>"
+
+
+class Verdicts(BaseModel):
+    #: ``None`` if only loops were looked for.
+    model: str | None = None
+    #: Digests of the prompts and of the episode, by which a resumed run knows them for its own.
+    prompts: str = ""
+    episode: str = ""
+    actions: list[str] = []
+    repeats: int = 1
+    #: What the calls took, where the service said so.
+    tokens: int | None = None
+    #: Why some steps have not been judged.
+    error: str | None = None
+    #: The steps that a model is asked about, and those in loops.
+    steps: list[StepVerdict] = []
+
+    @property
+    def rejected(self) -> list[StepVerdict]:
+        return [step for step in self.steps if step.verdict == "reject"]
+
+    @property
+    def undecided(self) -> list[StepVerdict]:
+        return [step for step in self.steps if step.verdict == "undecided"]
+
+    @property
+    def loops(self) -> list[StepVerdict]:
+        return [step for step in self.steps if step.loop]
+
+    @property
+    def first_suspect(self) -> StepVerdict | None:
+        return next(iter(self.rejected), None)
+
+    def write(self, folder: Path) -> None:
+        write_json(folder / VERDICTS, "verdicts", VERSION, self.model_dump())
+
+    def __repr__(self) -> str:
+        rejected, undecided = len(self.rejected), len(self.undecided)
+        return f"<Verdicts on {len(self.steps)} steps: {rejected} rejected, {undecided} undecided>"
+
+
+def read_verdicts(folder: Path) -> Verdicts | None:
+    """The verdicts that are stored in an episode's folder, if it has any."""
+    if not (path := folder / VERDICTS).exists():
+        return None
+    try:
+        verdicts = Verdicts.model_validate(read_json(path, "verdicts", VERSION))
+    except ValidationError as error:
+        raise UsageError(f"{path} is damaged: {error}") from None
+    for name in (name for step in verdicts.steps for name in step.lenses):
+        if not (folder / name).resolve().is_relative_to(folder.resolve()):
+            raise UsageError(f"{path} names a file outside its folder: {name}")
+    return verdicts
