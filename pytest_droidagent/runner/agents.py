@@ -12,9 +12,12 @@ from ..core.errors import DroidError, TaskUnavailable, UsageError, did_you_mean
 from ..core.screen import Screen
 from ..tasks.instance import TaskInstance
 from . import importing
+from .settings import Settings
 
 Factory = Callable[[TaskInstance], object]
 CHOICES = "scripted (plays a task's known solution), idle (says done at once) or module:factory"
+#: The built-in agents that call ``--droid-model``, and so need a key.
+MODEL_DRIVEN = ("s2", "t3a", "m3a")
 
 
 def _scripted(task: TaskInstance) -> Scripted:
@@ -26,7 +29,7 @@ def _scripted(task: TaskInstance) -> Scripted:
 _BUILT_IN: dict[str, Factory] = {"scripted": _scripted, "idle": lambda task: Idle()}
 
 
-def resolve(name: str | None) -> Factory:
+def resolve(name: str | None, settings: Settings | None = None) -> Factory:
     if not name:
         raise UsageError(f"no agent: give --droid-agent, or droid_agent in the ini file: {CHOICES}")
     if name in _BUILT_IN:

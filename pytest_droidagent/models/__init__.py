@@ -1,0 +1,1 @@
+"""The model service, the client for it, and the proxy that meters and replays calls."""
