@@ -92,7 +92,7 @@ class Screen:
         shown = [
             _SHOWN(node)
             for node in self.nodes
-            if node.package != "com.android.systemui" or node.bounds.bottom > bar
+            if node.package not in ("", "com.android.systemui") or node.bounds.bottom > bar
         ]
         return hashlib.sha256(repr((self.activity, shown)).encode()).hexdigest()
 
