@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cache
 from statistics import fmean
 from typing import Any, Literal
@@ -29,10 +29,12 @@ class Result(EpisodeFacts):
     rerun: int = 0
     #: The episode's folder, relative to the run.
     trace: str | None = None
+    #: Of the task's ``checker`` and ``state file``, by which a baseline knows that it is stale.
+    digests: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, episode: Episode, **more: Any) -> Result:
-        facts = {field.name: getattr(episode, field.name) for field in fields(EpisodeFacts)}
+        facts = {fact.name: getattr(episode, fact.name) for fact in fields(EpisodeFacts)}
         result = cls(**facts, outcome=episode.outcome, **more)
         if episode.steps_seen:
             acted = [
