@@ -1,0 +1,65 @@
+"""A task's parameters, as placeholders reach them."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
+
+from ..core.errors import UsageError, did_you_mean
+
+Params = Mapping[str, Any]
+
+#: The item that a ``for_each`` is at.
+EACH = "each"
+_DURATIONS = ("duration_mins", "duration_minutes", "duration")
+#: Values that screens show and that tasks give in parts, with those parts.
+DERIVED = {
+    "date": ("year", "month", "day"),
+    "start_time": ("hour", "minute"),
+    "end_time": _DURATIONS,
+}
+_DAY = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
+_TIME = re.compile(r"(\d\d?):(\d\d)(?::\d\d)?")
+
+
+def with_derived(params: Params) -> dict[str, Any]:
+    derived: dict[str, Any] = {}
+    with suppress(KeyError, TypeError, ValueError, OverflowError):
+        derived["date"] = date(*(int(params[part]) for part in DERIVED["date"])).isoformat()
+    with suppress(KeyError, TypeError, ValueError, OverflowError, StopIteration):
+        start = datetime(2000, 1, 1, int(params["hour"]), int(params.get("minute", 0)))
+        derived["start_time"] = f"{start:%H:%M}"
+        minutes = int(next(params[name] for name in _DURATIONS if name in params))
+        derived["end_time"] = f"{start + timedelta(minutes=minutes):%H:%M}"
+    return derived | dict(params)
+
+
+def look_up(params: Params, path: str) -> Any:
+    """``rows.0.name`` reaches into lists and mappings."""
+    value: Any = params
+    for part in path.split("."):
+        if isinstance(value, Mapping) and part in value:
+            value = value[part]
+        elif isinstance(value, list | tuple) and part.isdecimal() and int(part) < len(value):
+            value = value[int(part)]
+        else:
+            known = [str(key) for key in value] if isinstance(value, Mapping) else []
+            advice = did_you_mean(part, known) or f" There are: {', '.join(known) or 'none'}."
+            raise UsageError(f"no parameter {path!r}.{advice}")
+    return value
+
+
+def as_moment(value: object) -> datetime | None:
+    """A date or time that is written year first, or a Unix time in seconds or milliseconds."""
+    text = str(value).strip()
+    with suppress(ValueError):
+        if day := _DAY.fullmatch(text):
+            return datetime(int(day[1]), int(day[2]), int(day[3]))
+        if time := _TIME.fullmatch(text):
+            return datetime(2000, 1, 1, int(time[1]), int(time[2]))
+        if re.fullmatch(r"[12]\d{9}(\d{3})?", text):
+            return datetime.fromtimestamp(int(text[:10]), UTC)
+        if _DAY.match(text):
+            return datetime.fromisoformat(text)
+    return None
