@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ..core.action import Action
-from ..core.screen import Screen
+from ..core.screen import Element, Screen
 
 if TYPE_CHECKING:
     from ..tasks.task import Move
@@ -22,12 +22,16 @@ class Idle:
 
 
 class Scripted:
-    """Plays a known solution through the screen alone, and then says that it is done."""
+    """Plays a known solution through the screen alone, and then says that it is done.
+
+    It scrolls in search of a target: the whole screen down and then up, or from side to side the
+    row that the move's ``within`` selects.
+    """
 
     def __init__(self, moves: Iterable[Move]) -> None:
         self._moves = list(moves)
-        #: The ways left to scroll in search of a target, and the screen last scrolled.
-        self._directions = ["down", "up"]
+        #: How many ends the search has reached, and the screen last scrolled.
+        self._ends = 0
         self._scrolled: Screen | None = None
 
     def step(self, goal: str, screen: Screen) -> Action | Mapping[str, Any]:
@@ -37,17 +41,21 @@ class Scripted:
         reply = move(screen) if callable(move) else move
         if isinstance(reply, Mapping) and "target" in reply:
             reply = dict(reply)
-            if (element := screen.find(**(target := reply.pop("target")))) is None:
-                return self._search(target, screen)
+            target, within = reply.pop("target"), reply.pop("within", None)
+            if (element := target(screen) if callable(target) else screen.find(**target)) is None:
+                return self._search(target, screen, within and screen.find(**within))
             reply["index"] = element.index
         self._moves.pop(0)
-        self._directions, self._scrolled = ["down", "up"], None
+        self._ends, self._scrolled = 0, None
         return reply
 
-    def _search(self, target: object, screen: Screen) -> Action:
+    def _search(self, target: object, screen: Screen, row: Element | None) -> Action:
         if self._scrolled and self._scrolled.fingerprint == screen.fingerprint:
-            self._directions.pop(0)
-        if not self._directions or not any(node.scrollable for node in screen.nodes):
-            raise LookupError(f"the solution's target {target} is not on {screen}")
+            self._ends += 1
+        if self._ends > 1 or not any(node.scrollable for node in screen.nodes):
+            name = getattr(target, "__name__", target)
+            raise LookupError(f"the solution's target {name} is not on {screen}")
         self._scrolled = screen
-        return Action("scroll", direction=self._directions[0])
+        if row:
+            return Action("scroll", row.index, direction=("right", "left")[self._ends])
+        return Action("scroll", direction=("down", "up")[self._ends])

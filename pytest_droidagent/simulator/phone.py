@@ -15,13 +15,14 @@ BOOT_TIME = datetime(2023, 10, 15, 15, 34, tzinfo=UTC)
 
 
 class Phone:
-    """Deterministic: its clock moves with what is done to it, and not with the host's."""
+    """Deterministic: its clock moves only so far as to tell one write from the next."""
 
     def __init__(self, transition: float = 0) -> None:
         #: Held while a command runs.
         self.lock = threading.RLock()
         self.now = BOOT_TIME
         self.rooted = False
+        self.clipboard = ""
         self.log: deque[str] = deque(maxlen=2000)
         self.files = FileSystem(self.tick)
         #: This phone's own table, so that a test can make one command misbehave.
@@ -50,15 +51,26 @@ class Phone:
             self.install(app(self))
         self.windows = Windows(self, APPS[0].package, transition)
 
-    def tick(self, seconds: float = 0.001) -> datetime:
+    def tick(self, seconds: float = 1e-6) -> datetime:
         self.now += timedelta(seconds=seconds)
         return self.now
 
     def install(self, app: App) -> None:
         """Add an app, with the snapshot that android_world's one-time set-up would leave."""
         self.apps[app.package] = app
-        for folder in (app.data, f"/data/data/android_world/snapshots/{app.package}"):
+        snapshot = f"/data/data/android_world/snapshots/{app.package}"
+        for folder in (app.data, snapshot):
             self.files.mkdir(folder, parents=True)
+        app.prepare()
+        self.files.copy(app.data, snapshot)
+
+    def set_airplane_mode(self, on: bool) -> None:
+        radios = self.settings["global"]
+        radios["airplane_mode_on"] = str(int(on))
+        # 3 is Android's "off until airplane mode ends".
+        before, after = ("1", "3") if on else ("3", "1")
+        if radios.get("wifi_on") == before:
+            radios["wifi_on"] = after
 
     def start(self, intent: Intent) -> bool:
         """Open the first app that takes the intent."""

@@ -3,8 +3,21 @@
 from .app import App
 from .contacts import Contacts
 from .contacts_provider import ContactsProvider
+from .documents import Documents
+from .expense import ProExpense
 from .launcher import Launcher
+from .markor import Markor
+from .media import MediaProvider
 from .settings import Settings
 
 #: The home app comes first.
-APPS: list[type[App]] = [Launcher, Contacts, ContactsProvider, Settings]
+APPS: list[type[App]] = [
+    Launcher,
+    Contacts,
+    ContactsProvider,
+    Documents,
+    Markor,
+    MediaProvider,
+    ProExpense,
+    Settings,
+]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,8 @@ from ..ui.page import Page
 
 if TYPE_CHECKING:
     from ..phone import Phone
+
+Row = dict[str, object]
 
 
 @dataclass
@@ -45,6 +48,9 @@ class App:
         self.package = package or self.package
         self.data = f"/data/data/{self.package}"
 
+    def prepare(self) -> None:
+        """Make the files that its first launch would."""
+
     def main(self) -> Page | None:
         return None
 
@@ -57,8 +63,16 @@ class App:
         """The result of a broadcast, as ``am`` prints it, if this app answers it."""
         return None
 
-    def query(self, uri: str) -> list[dict[str, object]] | None:
+    def query(self, uri: str) -> list[Row] | None:
         """The rows at a content address, if this app provides it."""
+        return None
+
+    def insert(self, uri: str, values: Row) -> int | None:
+        """Add a row and give its id, if this app provides the address."""
+        return None
+
+    def delete(self, uri: str, matches: Callable[[Row], bool]) -> int | None:
+        """Delete rows and give their number, if this app provides the address."""
         return None
 
     def clear(self) -> None:

@@ -5,8 +5,10 @@ from functools import partial
 from typing import cast
 
 from ..ui import widgets as kit
+from ..ui.dialogs import Alert, Menu
 from ..ui.page import Page
-from ..ui.view import FAINT, MUTED, OUTLINE, TINT, WIDTH, Field, Style, View
+from ..ui.text import Field
+from ..ui.view import FAINT, MUTED, OUTLINE, TINT, WIDTH, Style, View
 from .app import App, Intent
 from .contacts_provider import PHONE_TYPES, Contact, ContactsProvider
 
@@ -72,10 +74,10 @@ class Card(Page):
         self.contact = contact
 
     def ask_to_delete(self) -> None:
-        kit.Alert(self, "Delete contact?", {"Cancel": None, "Delete": self.delete})
+        Alert(self, "Delete contact?", {"Cancel": None, "Delete": self.delete})
 
     def delete(self) -> None:
-        _book(self).delete(self.contact)
+        _book(self).remove(self.contact)
         self.close()
 
     def render(self) -> View:
@@ -86,7 +88,7 @@ class Card(Page):
             kit.icon_button("back", "Navigate up", self.close),
             kit.icon_button("edit", "Edit contact", edit, "menu_insert_or_edit"),
             kit.icon_button(
-                "more", "More options", partial(kit.Menu, self, {"Delete": self.ask_to_delete})
+                "more", "More options", partial(Menu, self, {"Delete": self.ask_to_delete})
             ),
         )
         photo = View(
@@ -146,22 +148,20 @@ class Editor(Page):
         if self.entered == self.contact:
             self.close()
         else:
-            kit.Alert(
+            Alert(
                 self, "Your changes have not been saved", {"Discard": self.close, "Save": self.save}
             )
 
     def pick_label(self) -> None:
         choices = {name: partial(setattr, self, "phone_label", name) for name in PHONE_TYPES}
-        kit.Menu(self, choices, (137, 1500))
+        Menu(self, choices, (137, 1500))
 
     def render(self) -> View:
         bar = kit.toolbar(
             "Edit contact" if self.contact.id else "Create contact",
             kit.icon_button("close", "Cancel", self.back),
             kit.button("Save", (0, 20, 231, 126), self.save, "toolbar_button", filled=True),
-            kit.icon_button(
-                "more", "More options", partial(kit.Menu, self, {"Discard": self.close})
-            ),
+            kit.icon_button("more", "More options", partial(Menu, self, {"Discard": self.close})),
         )
         photo = View(
             "ImageView", (397, 68, 285, 285), id="photo_icon", description="Add contact photo"

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
+from ..ui.dialogs import Popup
 from ..ui.page import Page
 from ..ui.view import BOTTOM, FAINT, HEIGHT, MUTED, WIDTH, Style, View
-from ..ui.widgets import Popup, icon_button, label, row, scroller, toolbar, window
+from ..ui.widgets import icon_button, label, row, scroller, toolbar, window
 from .app import App, Intent
 
 _HOME = {
@@ -35,6 +36,7 @@ class Settings(App):
     package = "com.android.settings"
     label = "Settings"
     activity = ".Settings"
+    icon = "gear"
 
     def main(self) -> Page:
         return Home(self)
@@ -99,12 +101,10 @@ class Section(_Preferences):
         return row(title, partial(self.toggle, key), icon=icon, checked=self.is_on(key))
 
     def toggle(self, key: str) -> None:
-        radios = self.phone.settings["global"]
-        radios[key] = str(int(not self.is_on(key)))
         if key == "airplane_mode_on":
-            # 3 is Android's "off until airplane mode ends".
-            before, after = ("1", "3") if self.is_on(key) else ("3", "1")
-            radios["wifi_on"] = after if radios.get("wifi_on") == before else radios["wifi_on"]
+            self.phone.set_airplane_mode(not self.is_on(key))
+        else:
+            self.phone.settings["global"][key] = str(int(not self.is_on(key)))
 
     @property
     def wifi(self) -> bool:

@@ -68,6 +68,18 @@ class Call:
                 data += self.phone.files.read(self.path(path))
         return data
 
+    def run(self, arguments: list[str]) -> bool:
+        """Run another command, whose output and failure become this one's."""
+        if arguments[0] not in self.phone.commands:
+            raise Failure(f"{self.name}: {arguments[0]}: No such file or directory", 127)
+        inner = Call(self.phone, arguments[0], arguments[1:], self.cwd)
+        with inner.reporting():
+            inner.print(self.phone.commands[inner.name](inner) or "")
+        self.stdout += inner.stdout
+        self.stderr += inner.stderr
+        self.status = self.status or inner.status
+        return not inner.status
+
     def unsupported(self) -> Failure:
         return Failure(f"{self.name}: unknown or incomplete command: {' '.join(self.args)}", 255)
 

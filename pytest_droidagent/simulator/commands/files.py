@@ -1,11 +1,11 @@
 """toybox's file commands."""
 
 import errno
-import fnmatch
 import hashlib
 import posixpath
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from datetime import UTC, datetime
 
 from ..files import Node, fail
 from .call import Call, Command, Failure, lines
@@ -61,11 +61,13 @@ def mkdir(call: Call) -> None:
 
 def touch(call: Call) -> None:
     files = call.phone.files
-    for name in call.options("")[1]:
-        if node := files.get(path := call.path(name, write=True)):
-            node.modified = call.phone.tick()
-        else:
+    options, names = call.options("d:")
+    for name in names:
+        if not files.get(path := call.path(name, write=True)):
             files.write(path, b"")
+        when = options.get("d")
+        given = when and datetime.fromisoformat(when).replace(tzinfo=UTC)
+        files.node(path).modified = given or call.phone.tick()
 
 
 def _transfers(call: Call, paths: list[str]) -> Iterator[tuple[str, str]]:
@@ -88,48 +90,6 @@ def cp(call: Call) -> None:
 def mv(call: Call) -> None:
     for source, target in _transfers(call, call.options("f")[1]):
         call.phone.files.move(call.path(source, write=True), target)
-
-
-def find(call: Call) -> None:
-    split = next((i for i, arg in enumerate(call.args) if arg[:1] in "-!"), len(call.args))
-    branches: list[list[Callable[[str, Node], bool]]] = [[]]
-    depths, delete, negate = {"-mindepth": 0, "-maxdepth": 1000}, False, False
-    words = iter(call.args[split:])
-    for word in words:
-        if word == "-o":
-            branches.append([])
-        elif word in ("!", "-not"):
-            negate = True
-        elif word == "-delete":
-            delete = True
-        elif word in depths:
-            depths[word] = int(next(words, ""))
-        elif word != "-print":
-            branches[-1].append(_find_test(word, next(words, ""), negate))
-            negate = False
-    files = call.phone.files
-    for start in call.args[:split] or ["."]:
-        top = call.path(start, write=delete)
-        found = [
-            path
-            for path, node, depth in files.walk(top)
-            if depths["-mindepth"] <= depth <= depths["-maxdepth"]
-            and any(all(test(path, node) for test in branch) for branch in branches)
-        ]
-        for path in reversed(found) if delete else ():
-            files.remove(path)
-        call.print("" if delete else lines(start + path.removeprefix(top) for path in found))
-
-
-def _find_test(name: str, value: str, negate: bool) -> Callable[[str, Node], bool]:
-    tests: dict[str, Callable[[str, Node], bool]] = {
-        "-type": lambda path, node: value == ("d" if node.is_dir else "f"),
-        "-name": lambda path, node: fnmatch.fnmatchcase(posixpath.basename(path), value),
-        "-path": lambda path, node: fnmatch.fnmatchcase(path, value),
-    }
-    if name not in tests:
-        raise Failure(f"find: bad arg '{name}'")
-    return lambda path, node: tests[name](path, node) != negate
 
 
 def test(call: Call) -> None:
@@ -175,7 +135,7 @@ def set_attributes(call: Call) -> None:
 
 
 COMMANDS: dict[str, Command] = {
-    **{command.__name__: command for command in (cp, find, ls, md5sum, mkdir, mv, rm, rmdir)},
+    **{command.__name__: command for command in (cp, ls, md5sum, mkdir, mv, rm, rmdir)},
     **dict.fromkeys(("chmod", "chown", "restorecon"), set_attributes),
     "cat": lambda call: call.inputs(call.args),
     "pwd": lambda call: f"{call.cwd}\n",

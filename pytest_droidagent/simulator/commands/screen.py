@@ -7,14 +7,23 @@ from .call import Call, Command, Failure, lines
 _KEYS = {
     "3": "HOME",
     "4": "BACK",
+    "21": "DPAD_LEFT",
+    "22": "DPAD_RIGHT",
     "29": "A",
+    "31": "C",
+    "50": "V",
+    "52": "X",
     "61": "TAB",
     "62": "SPACE",
     "66": "ENTER",
     "67": "DEL",
+    "112": "FORWARD_DEL",
     "113": "CTRL_LEFT",
     "122": "MOVE_HOME",
     "123": "MOVE_END",
+    "277": "CUT",
+    "278": "COPY",
+    "279": "PASTE",
 }
 _NO_SUCH_KEY = (
     "Exception occurred while executing 'text':\n"
@@ -30,7 +39,6 @@ def input_(call: Call) -> None:
     windows = call.phone.windows
     args = call.args[call.args[:1] in (["touchscreen"], ["keyboard"]) :]
     with windows.transition():
-        call.phone.tick(seconds=1)
         match args:
             case ["tap", x, y]:
                 windows.swipe(*(int(float(n)) for n in (x, y, x, y, "0")))

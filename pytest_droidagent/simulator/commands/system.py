@@ -30,6 +30,20 @@ def svc(call: Call) -> None:
             raise call.unsupported()
 
 
+def cmd(call: Call) -> str | None:
+    match call.args:
+        case ["connectivity", "airplane-mode", "enable" | "disable" as wanted]:
+            call.phone.set_airplane_mode(wanted == "enable")
+        case ["connectivity", "airplane-mode"]:
+            on = call.phone.settings["global"].get("airplane_mode_on") == "1"
+            return "enabled\n" if on else "disabled\n"
+        case ["package" | "activity" | "settings" as name, *args]:
+            call.run([{"package": "pm", "activity": "am"}.get(name, name), *args])
+        case _:
+            raise Failure(f"cmd: Can't find service: {''.join(call.args[:1])}", 20)
+    return None
+
+
 def getprop(call: Call) -> str:
     properties = call.phone.properties
     if call.args:
@@ -83,5 +97,5 @@ def logcat(call: Call) -> str:
 
 COMMANDS: dict[str, Command] = {
     command.__name__: command
-    for command in (date, getprop, logcat, service, setprop, settings, svc, whoami)
+    for command in (cmd, date, getprop, logcat, service, setprop, settings, svc, whoami)
 }

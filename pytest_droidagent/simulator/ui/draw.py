@@ -1,7 +1,6 @@
 """Draws a frame. One channel and a palette encode several times faster than RGB would."""
 
 import io
-import textwrap
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -9,7 +8,8 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from ...core.element import Bounds
 from .icons import ICONS
-from .view import ACCENT, FAINT, HEIGHT, INK, MUTED, OUTLINE, PAPER, WIDTH, Placed, Style
+from .text import LINE, wrap
+from .view import ACCENT, FAINT, HEIGHT, INK, MUTED, OUTLINE, PAPER, TINT, WIDTH, Placed, Style
 from .windows import Frame
 
 _PAPER = (247, 247, 251)
@@ -27,15 +27,16 @@ class _Mark(NamedTuple):
     hint: str
     checked: bool | None
     progress: float | None
-    focused: bool
+    #: The selection of the text box that has the focus.
+    selection: tuple[int, int] | None
 
 
 def screenshot(frame: Frame) -> bytes:
     def mark(placed: Placed) -> _Mark:
         view = placed.view
         style = view.style if view.enabled else view.style._replace(color=OUTLINE)
-        focused = view.field is not None and view.field is frame.focus
-        state = view.text or view.caption, view.hint, view.checked, view.progress, focused
+        span = view.field.span if view.field and view.field is frame.focus else None
+        state = view.text or view.caption, view.hint, view.checked, view.progress, span
         return _Mark(view.kind, placed.bounds, placed.visible, style, *state)
 
     layers = tuple(tuple(map(mark, layer.walk())) for layer in frame.layers)
@@ -85,7 +86,7 @@ def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 def _paint(pen: _Pen, mark: _Mark, box: Bounds) -> None:
     style = mark.style
     if style.fill is not None or style.outline is not None:
-        outline, width = (ACCENT, 6) if mark.focused else (style.outline, 3)
+        outline, width = (ACCENT, 6) if mark.selection else (style.outline, 3)
         edge = (box.left, box.top, box.right - 1, box.bottom - 1)
         pen.rounded_rectangle(edge, style.radius, style.fill, outline, width)
     if control := _CONTROLS.get(mark.kind):
@@ -101,25 +102,38 @@ def _paint(pen: _Pen, mark: _Mark, box: Bounds) -> None:
     if mark.text and mark.hint and style.align != "top":
         pen.text((box.left + style.padding, box.top + 10), mark.hint, MUTED, _font(28))
     if text := mark.text or mark.hint:
-        _text(pen, text, box, style if mark.text else style._replace(color=OUTLINE))
+        _text(pen, text, box, style if mark.text else style._replace(color=OUTLINE), mark)
 
 
-def _text(pen: _Pen, text: str, box: Bounds, style: Style) -> None:
-    text = text.replace("\N{NON-BREAKING HYPHEN}", "-")[:4000]
-    font, (x, y) = _font(style.size), box.center
-    left, right = box.left + style.padding, box.right - style.padding
+def _paragraph(pen: _Pen, text: str, box: Bounds, style: Style, mark: _Mark) -> None:
+    font, left, pitch = _font(style.size), box.left + style.padding, style.size * LINE
+    first, last = mark.selection or (-1, -1)
+    for row, (start, line) in enumerate(wrap(text, box.width - 2 * style.padding, style.size)):
+        if not -pitch < (top := box.top + style.padding + row * pitch) < mark.visible.height:
+            continue
+        if first <= start + len(line) and last >= start:  # the cursor, or the selection
+            a, b = (left + font.getlength(line[: max(0, at - start)]) for at in (first, last))
+            pen.rectangle((a - 2, top, b + 1, top + pitch - 6), ACCENT if first == last else TINT)
+        pen.text((left, top), line, style.color, font)
+
+
+def _text(pen: _Pen, text: str, box: Bounds, style: Style, mark: _Mark) -> None:
+    text = text.replace("\N{NON-BREAKING HYPHEN}", "-").replace("…", "...")
     if style.align == "top":
-        columns = max(1, int((right - left) / style.size / 0.54))
-        wrapped = "\n".join(textwrap.fill(line, columns) for line in text.split("\n"))
-        pen.text((left, box.top + style.padding), wrapped, style.color, font, spacing=14)
+        _paragraph(pen, mark.text or text, box, style, mark)
         return
+    text, (x, y) = text[:200].replace("\n", " "), box.center
+    left, right = box.left + style.padding, box.right - style.padding
+    # A name that is cut short would be misread, so a long one is drawn smaller.
+    fit = (right - left) / max(1, _font(style.size).getlength(text))
+    font = _font(max(24, int(style.size * min(1, fit))))
     at, anchor = {
         "left": ((left, y), "lm"),
         "center": ((x, y), "mm"),
         "right": ((right, y), "rm"),
         "below": ((x, box.top + 205), "mm"),
     }[style.align]
-    pen.text(at, text.replace("\n", " "), style.color, font, anchor)
+    pen.text(at, text, style.color, font, anchor)
 
 
 def _icon(pen: _Pen, name: str, center: tuple[int, int], size: int, color: int) -> None:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ...core.element import Bounds
-from .view import HEIGHT, WIDTH, Field, Placed, View, place
+from .text import Field, position_at
+from .view import HEIGHT, WIDTH, Placed, View, place
 
 if TYPE_CHECKING:
     from ..apps.app import App
@@ -48,6 +50,9 @@ class Page:
     def back(self) -> None:
         self.close()
 
+    def pause(self) -> None:
+        """Called as the page leaves the screen, unless its app is killed."""
+
     def layout(self) -> Placed:
         return place(self.render(), self.offsets, 0, 0, Bounds(0, 0, WIDTH, HEIGHT))
 
@@ -55,6 +60,7 @@ class Page:
         """Any gesture of one finger. It goes to the topmost view that has a use for it."""
         touched = [placed for placed in self.layout().walk() if placed.visible.contains(x, y)]
         moved = max(abs(to_x - x), abs(to_y - y)) > TOUCH_SLOP
+        sideways = abs(to_x - x) > abs(to_y - y)
         if not touched and not moved:
             self.back()  # a touch beside a dialog dismisses it
         for view, bounds, *_ in reversed(touched):
@@ -62,20 +68,42 @@ class Page:
                 inset = bounds.height // 2
                 share = (to_x - bounds.left - inset) / (bounds.width - 2 * inset)
                 view.on_slide(min(1, max(0, share)))
-            elif moved and view.overflow:
-                offset = min(self.offsets.get(view.id, 0), view.overflow) + y - to_y
+            elif moved and view.overflow and view.sideways == sideways:
+                distance = x - to_x if sideways else y - to_y
+                offset = min(self.offsets.get(view.id, 0), view.overflow) + distance
                 self.offsets[view.id] = min(view.overflow, max(0, offset))
             elif moved:
                 continue
             elif milliseconds >= LONG_PRESS_MS and view.on_long_click:
                 view.on_long_click()
             elif view.field:
-                self.focus, view.field.selection = view.field, None
+                self._touch_text(view, view.field, x - bounds.left, y - bounds.top)
+                if milliseconds >= LONG_PRESS_MS:
+                    self._offer_editing(y)
             elif not view.on_click:
                 continue
             elif view.enabled:
                 view.on_click()
             return
+
+    def _touch_text(self, view: View, field: Field, x: int, y: int) -> None:
+        self.focus, field.selection = field, None
+        if field.multiline:
+            size, inset = view.style.size, view.style.padding
+            width = view.box[2] - 2 * inset
+            field.move_to(position_at(field.text, width, size, x - inset, y - inset))
+
+    def _offer_editing(self, y: int) -> None:
+        from .dialogs import Menu  # which is a page itself
+
+        def select_all() -> None:
+            self.press("CTRL_LEFT+A")
+            self._offer_editing(y)
+
+        selected = bool(self.focus and self.focus.selected)
+        keys = ["Cut", "Copy"] * selected + ["Paste"] * bool(self.phone.clipboard)
+        items = {key: partial(self.press, key.upper()) for key in keys}
+        Menu(self, items if selected else {**items, "Select all": select_all}, (280, y))
 
     def type(self, text: str) -> None:
         if self.focus:
@@ -86,8 +114,16 @@ class Page:
             self.back()
         elif not (field := self.focus):
             return
-        elif key == "DEL":
-            field.replace_selection("", or_before=1)
+        elif key in ("DEL", "FORWARD_DEL"):
+            field.replace_selection("", or_before=key == "DEL", or_after=key != "DEL")
+        elif key in ("COPY", "CTRL_LEFT+C", "CUT", "CTRL_LEFT+X"):
+            self.phone.clipboard = field.selected or self.phone.clipboard
+            if key in ("CUT", "CTRL_LEFT+X"):
+                field.replace_selection("")
+        elif key in ("PASTE", "CTRL_LEFT+V"):
+            self.type(self.phone.clipboard)
+        elif key in ("DPAD_LEFT", "DPAD_RIGHT"):
+            field.move_to(field.span[0] - 1 if key == "DPAD_LEFT" else field.span[1] + 1)
         elif key == "CTRL_LEFT+A":
             field.selection = (0, len(field.text))
         elif key in ("MOVE_HOME", "MOVE_END"):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from ...core.element import Bounds
+from .text import Field
 
 WIDTH, HEIGHT = 1080, 2400
 STATUS_BAR, NAVIGATION_BAR = 128, 63
@@ -33,23 +34,6 @@ PLAIN = Style()
 
 
 @dataclass(eq=False)
-class Field:
-    """The content of a text box, which outlives the frames that show it."""
-
-    text: str = ""
-    multiline: bool = False
-    on_enter: Handler | None = None
-    #: The selection, as two positions; ``None`` is the cursor at the end.
-    selection: tuple[int, int] | None = None
-
-    def replace_selection(self, text: str, *, or_before: int = 0) -> None:
-        start, end = self.selection or (len(self.text), len(self.text))
-        start = max(0, start - or_before) if start == end else start
-        self.text = self.text[:start] + text + self.text[end:]
-        self.selection = (start + len(text),) * 2
-
-
-@dataclass(eq=False)
 class View:
     #: The class, without its package.
     kind: str
@@ -68,6 +52,8 @@ class View:
     selected: bool = False
     enabled: bool = True
     scrolls: bool = False
+    #: Whether it scrolls from side to side, and not up and down.
+    sideways: bool = False
     field: Field | None = None
     #: How far along a slider is, from 0 to 1.
     progress: float | None = None
@@ -83,8 +69,11 @@ class View:
     @property
     def overflow(self) -> int:
         """How far the content can scroll."""
-        content = max((child.box[1] + child.height for child in self.children), default=0)
-        return max(0, content - self.height) if self.scrolls else 0
+        if not self.scrolls:
+            return 0
+        start, size = (0, 2) if self.sideways else (1, 3)
+        content = max((child.box[start] + child.box[size] for child in self.children), default=0)
+        return max(0, content - self.box[size])
 
 
 class Placed(NamedTuple):
@@ -106,7 +95,8 @@ def place(view: View, offsets: dict[str, int], x: int, y: int, clip: Bounds) -> 
     left, top, width, height = view.box
     bounds = Bounds(x + left, y + top, x + left + width, y + top + height)
     visible = bounds.clip(clip)
-    top = bounds.top - min(offsets.get(view.id, 0), view.overflow)
-    children = (place(child, offsets, bounds.left, top, visible) for child in view.children)
+    offset = min(offsets.get(view.id, 0), view.overflow)
+    x, y = bounds.left - offset * view.sideways, bounds.top - offset * (not view.sideways)
+    children = (place(child, offsets, x, y, visible) for child in view.children)
     shown = [child for child in children if child.visible.area] if visible.area else []
     return Placed(view, bounds, visible, shown)

@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
-from .page import Page
+from .text import Field
 from .view import (
     ACCENT,
     BOTTOM,
     HEIGHT,
-    INK,
     MUTED,
     OUTLINE,
     PAPER,
     STATUS_BAR,
     TINT,
     WIDTH,
-    Field,
     Handler,
     Style,
     View,
@@ -95,6 +92,16 @@ def scroller(
     return View(kind, (0, top, WIDTH, bottom - top), stack(views), id=id, scrolls=True)
 
 
+def strip(views: Iterable[View], id: str, top: int, height: int) -> View:
+    """The views side by side, in a row that scrolls."""
+    left, placed = 0, []
+    for view in views:
+        margin, *rest = view.box
+        placed.append(replace(view, box=(left + margin, rest[0], rest[1], rest[2])))
+        left += margin + view.box[2]
+    return View("RecyclerView", (0, top, WIDTH, height), placed, id=id, scrolls=True, sideways=True)
+
+
 def row(
     title: str,
     on_click: Handler | None,
@@ -123,59 +130,29 @@ def row(
     return View("LinearLayout", (0, 0, WIDTH, height), children, on_click=on_click)
 
 
-class Popup(Page):
-    """A window over a page. It closes before the handler of a choice runs."""
-
-    def __init__(self, owner: Page) -> None:
-        super().__init__(owner.app)
-        owner.dialog = self
-
-    def choose(self, handler: Handler | None) -> None:
-        self.close()
-        if handler:
-            handler()
-
-    @staticmethod
-    def panel(left: int, top: int, width: int, views: Iterable[View]) -> View:
-        children = stack(views)
-        height = children[-1].box[1] + children[-1].height
-        box = (left, min(top, BOTTOM - height), width, height)
-        return View("FrameLayout", box, children, style=Style(fill=PAPER, radius=32))
-
-
-class Menu(Popup):
-    def __init__(self, owner: Page, items: Mapping[str, Handler], at: tuple[int, int] = (540, 150)):
-        super().__init__(owner)
-        self.items, self.at = items, at
-
-    def render(self) -> View:
-        def item(title: str, handler: Handler) -> View:
-            text = label(title, (42, 32, 440, 62), "title")
-            choose = partial(self.choose, handler)
-            return View("LinearLayout", (0, 0, 520, 126), [text], on_click=choose)
-
-        return self.panel(*self.at, 520, (item(*pair) for pair in self.items.items()))
-
-
-class Alert(Popup):
-    """A question. The last of ``buttons`` is the positive one."""
-
-    def __init__(self, owner: Page, title: str, buttons: Mapping[str, Handler | None]) -> None:
-        super().__init__(owner)
-        self.title, self.buttons = title, buttons
-
-    def body(self) -> list[View]:
-        """What a subclass shows between the title and the buttons."""
-        return []
-
-    def render(self) -> View:
-        right, buttons = 900, []
-        for number, (text, handler) in enumerate(reversed(list(self.buttons.items())), 1):
-            right -= (width := 70 + 23 * len(text))
-            choose = partial(self.choose, handler)
-            buttons.append(
-                button(text, (right, 0, width, 142), choose, f"android:id/button{number}")
-            )
-        title = label(self.title, (63, 50, 814, 130), "alertTitle", size=48, color=INK, align="top")
-        panel = View("LinearLayout", (0, 20, 940, 160), buttons[::-1], id="buttonPanel")
-        return self.panel(70, 900, 940, [title, *self.body(), panel])
+def entry(
+    title: str,
+    on_click: Handler,
+    summary: str = "",
+    trailing: str = "",
+    *,
+    icon: str,
+    ids: tuple[str, str, str],
+    on_long_click: Handler | None = None,
+    selected: bool = False,
+    width: int = WIDTH,
+) -> View:
+    """A row of an app's own list. A selected one is tinted, and has a tick for its icon."""
+    room = width - 190 - 260 * bool(trailing)
+    symbol = Style(icon="check" if selected else icon, color=ACCENT)
+    children = [
+        View("ImageView", (42, 32, 90, 90), id="icon", style=symbol),
+        label(title, (160, 22 if summary else 45, room, 64), ids[0]),
+    ]
+    if summary:
+        children.append(label(summary, (160, 86, room, 48), ids[1], size=34, color=MUTED))
+    if trailing:
+        children.append(label(trailing, (width - 290, 45, 250, 64), ids[2], align="right"))
+    view = View("LinearLayout", (0, 0, width, 154), children, id="item_root", selected=selected)
+    view.on_click, view.on_long_click = on_click, on_long_click
+    return replace(view, style=Style(fill=TINT)) if selected else view

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..apps.app import Intent
 from .page import Page
-from .view import Field, Placed
+from .text import Field
+from .view import Placed
 
 if TYPE_CHECKING:
     from ..phone import Phone
@@ -58,6 +59,7 @@ class Windows:
     def show(self, page: Page, *, resume: bool) -> None:
         """Bring the page's app to the front: as it was left if ``resume``, else with this page."""
         with self.transition():
+            self.top.pause()
             package = page.app.package
             task = next((task for task in self.tasks if task.package == package), None)
             task = task or AppTask(next(self._ids), package, [])
@@ -72,6 +74,7 @@ class Windows:
                 owner.dialog = None
                 return
             owner = owner.dialog
+        page.pause()
         task = self.tasks[-1]
         task.pages = [other for other in task.pages if other is not page]
         if not task.pages:
@@ -89,6 +92,7 @@ class Windows:
 
     def press(self, key: str) -> None:
         if key == "HOME":
+            self.top.pause()
             self.go_home()
         else:
             self.top.front.press(key)

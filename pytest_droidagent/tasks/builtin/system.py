@@ -1,50 +1,89 @@
 """Switching the radios."""
 
-from typing import Any
+import time
+from random import Random
 
 from ...devices.device import Device
-from ..moves import open_app, tap
+from ..moves import Step
 from ..task import Task
+from . import routes
 
-WIFI_ROUTE = ("Network & internet", "Internet", "Wi-Fi")
-BLUETOOTH_ROUTE = ("Connected devices", "Connection preferences", "Bluetooth", "Use Bluetooth")
+_RADIOS = ("wifi", "bluetooth")
+#: How many seconds a real radio may take to switch.
+_PATIENCE = 15
+
+
+def _read(device: Device) -> dict[str, bool]:
+    """Wi-Fi is 2 when on in airplane mode, and 3 when off because of it."""
+    names = (*_RADIOS, "airplane_mode")
+    query = " && ".join(f"settings get global {name}_on" for name in names)
+    values = device.shell(query, check=True).split()
+    return {name: value in ("1", "2") for name, value in zip(names, values, strict=True)}
+
+
+def _switch(device: Device, state: dict[str, bool]) -> None:
+    verbs = {name: "enable" if on else "disable" for name, on in state.items()}
+    commands = [
+        "am force-stop com.android.settings",
+        f"cmd connectivity airplane-mode {verbs['airplane_mode']}",
+        *(f"svc {radio} {verbs[radio]}" for radio in _RADIOS),
+    ]
+    device.shell(" && ".join(commands), check=True)
+    deadline = time.monotonic() + _PATIENCE
+    while (found := _read(device)) != state:
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"the radios are {found}, and not {state}")
+        time.sleep(0.2)
 
 
 class _Switch(Task):
+    """The other radio starts on or off by the seed, and must stay so."""
+
     apps = ("settings",)
     difficulty = "easy"
     max_steps = 10
     radio: str
     route: tuple[str, ...]
     wanted: bool
+    found: dict[str, bool] | None = None
+
+    def make_params(self, rng: Random) -> dict[str, bool]:
+        return {"other_radio_on": rng.random() < 0.5}
+
+    def _state(self, on: bool) -> dict[str, bool]:
+        others = dict.fromkeys(_RADIOS, self.params["other_radio_on"])
+        return {**others, "airplane_mode": False, self.radio: on}
 
     def setup(self, device: Device) -> None:
-        device.shell("am force-stop com.android.settings", check=True)
-        device.shell(["svc", self.radio, "disable" if self.wanted else "enable"], check=True)
+        self.found = _read(device)
+        _switch(device, self._state(not self.wanted))
 
     def check(self, device: Device) -> bool:
-        state = device.shell(f"settings get global {self.radio}_on", check=True).strip()
-        return state in (("1", "2") if self.wanted else ("0",))
+        return _read(device) == self._state(self.wanted)
 
-    def solution(self) -> list[dict[str, Any]]:
-        return [open_app("Settings"), *map(tap, self.route)]
+    def teardown(self, device: Device) -> None:
+        if self.found:
+            _switch(device, self.found)
+
+    def solution(self) -> list[Step]:
+        return routes.settings(*self.route)
 
 
 class SystemWifiTurnOn(_Switch):
     goal = "Turn Wi-Fi on."
-    radio, route, wanted, optimal_steps = "wifi", WIFI_ROUTE, True, 4
+    radio, route, wanted, optimal_steps = "wifi", routes.WIFI, True, 4
 
 
 class SystemWifiTurnOff(_Switch):
     goal = "Turn Wi-Fi off."
-    radio, route, wanted, optimal_steps = "wifi", WIFI_ROUTE, False, 4
+    radio, route, wanted, optimal_steps = "wifi", routes.WIFI, False, 4
 
 
 class SystemBluetoothTurnOn(_Switch):
     goal = "Turn Bluetooth on."
-    radio, route, wanted, optimal_steps = "bluetooth", BLUETOOTH_ROUTE, True, 5
+    radio, route, wanted, optimal_steps = "bluetooth", routes.BLUETOOTH, True, 5
 
 
 class SystemBluetoothTurnOff(_Switch):
     goal = "Turn Bluetooth off."
-    radio, route, wanted, optimal_steps = "bluetooth", BLUETOOTH_ROUTE, False, 5
+    radio, route, wanted, optimal_steps = "bluetooth", routes.BLUETOOTH, False, 5

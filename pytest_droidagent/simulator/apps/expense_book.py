@@ -1,0 +1,68 @@
+"""Pro Expense's database, with the real app's table."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import astuple, dataclass
+from typing import Any
+
+from ..database import database
+from ..files import FileSystem
+
+CATEGORIES = dict(
+    enumerate(
+        (
+            *("Others", "Income", "Food", "Housing", "Social", "Entertainment"),
+            *("Transportation", "Clothes", "Health Care", "Education", "Donation"),
+        ),
+        start=1,
+    )
+)
+_TABLE = """CREATE TABLE IF NOT EXISTS expense (
+    expense_id INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, name TEXT, amount INTEGER NOT NULL,
+    category INTEGER NOT NULL, note TEXT,
+    created_date INTEGER NOT NULL, modified_date INTEGER NOT NULL
+)"""
+_NEWEST_FIRST = """SELECT expense_id, ifnull(name, '') || '', CAST(amount AS INTEGER), category,
+    ifnull(note, '') || '', CAST(created_date AS INTEGER), modified_date
+    FROM expense ORDER BY created_date DESC, expense_id DESC"""
+
+
+@dataclass(frozen=True)
+class Expense:
+    id: int | None = None
+    name: str = ""
+    cents: int = 0
+    category: int = 3
+    note: str = ""
+    #: In milliseconds since 1970.
+    created: int = 0
+    modified: int = 0
+
+
+class ExpenseBook:
+    def __init__(self, files: FileSystem, data: str) -> None:
+        self.files, self.folder = files, f"{data}/databases"
+
+    def _run(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
+        """As Android does, it starts afresh when the file is not a database that it can use."""
+        path = f"{self.folder}/accounting.db"
+
+        def run() -> list[Any]:
+            self.files.mkdir(self.folder, parents=True)
+            with database(self.files, path) as connection:
+                connection.execute(_TABLE)
+                return connection.execute(statement, values).fetchall()
+
+        with suppress(OSError):
+            return run()
+        self.files.remove(self.folder)
+        return run()
+
+    def all(self) -> list[Expense]:
+        return [Expense(*row) for row in self._run(_NEWEST_FIRST)]
+
+    def save(self, expense: Expense) -> None:
+        self._run("REPLACE INTO expense VALUES (?, ?, ?, ?, ?, ?, ?)", astuple(expense))
+
+    def delete(self, expense: Expense) -> None:
+        self._run("DELETE FROM expense WHERE expense_id = ?", [expense.id])

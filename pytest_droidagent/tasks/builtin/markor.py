@@ -1,0 +1,89 @@
+"""Tasks in Markor's notebook."""
+
+from random import Random
+
+from ..moves import Step, open_app
+from . import routes
+from .storage import StorageTask
+
+NOTEBOOK = "Documents/Markor"
+_TOPICS = ("books", "chores", "garden", "groceries", "ideas", "packing", "recipes", "workout")
+_SENTENCES = (
+    "Ask Noor about the spare key.",
+    "Buy oats, lemons & two tins of beans.",
+    "Don't water the fern before Friday.",
+    "Return the drill by 6 pm.",
+    "The deposit was $120, paid in cash.",
+    "The train leaves from platform 4.",
+    "Try 20% less sugar next time.",
+    "Winter tyres go on in November.",
+)
+_HEADERS = ("Checked on Monday", "Draft, not final", "For the weekend", "Read this first")
+_FOLDERS = ("Clippings", "Journal", "Letters", "Projects", "Research", "Sketches")
+
+
+class _Markor(StorageTask):
+    """The notebook holds the note, one whose name is nearly the same, and four more."""
+
+    apps = ("markor",)
+    package = "net.gsantner.markor"
+    tags = ("data_edit",)
+    difficulty = "medium"
+    max_steps, optimal_steps = 18, 8
+
+    def make_params(self, rng: Random) -> dict[str, str]:
+        new, *stems = (f"{topic}_{rng.randrange(100, 1000)}" for topic in rng.sample(_TOPICS, 6))
+        stems.append(f"{stems[0]}_copy")
+        self.unused, *texts = rng.sample(_SENTENCES, 7)
+        notes = zip(stems, texts, strict=True)
+        self.start = {f"{NOTEBOOK}/{stem}.md": f"{text}\n" for stem, text in notes}
+        return {"name": f"{stems[0]}.md", "new_name": f"{new}.md", "content": texts[0]}
+
+
+class _Rewrite(_Markor):
+    def expect(self, params: dict[str, str], text: str) -> dict[str, str]:
+        self.text, self.removed = text, (f"{NOTEBOOK}/{params['name']}",)
+        self.added = {f"{NOTEBOOK}/{params['new_name']}": text}
+        return params
+
+    def solution(self) -> list[Step]:
+        return routes.rewrite_note(self.params["name"], self.text, self.params["new_name"])
+
+
+class MarkorAddNoteHeader(_Rewrite):
+    goal = (
+        'In Markor, put the line "{header}" and then a blank line above the text of {name}, '
+        "and rename the note to {new_name}."
+    )
+
+    def make_params(self, rng: Random) -> dict[str, str]:
+        params = {**super().make_params(rng), "header": rng.choice(_HEADERS)}
+        return self.expect(params, "{header}\n\n{content}".format(**params))
+
+
+class MarkorChangeNoteContent(_Rewrite):
+    goal = (
+        'In Markor, replace the text of {name} with "{new_content}", '
+        "and rename the note to {new_name}."
+    )
+
+    def make_params(self, rng: Random) -> dict[str, str]:
+        params = super().make_params(rng)
+        return self.expect({**params, "new_content": self.unused}, self.unused)
+
+
+class MarkorCreateFolder(_Markor):
+    goal = "In Markor, create a folder named {folder_name}."
+    tags = ("data_entry",)
+    difficulty = "easy"
+    max_steps, optimal_steps = 10, 4
+
+    def make_params(self, rng: Random) -> dict[str, str]:
+        super().make_params(rng)
+        other, name = (f"{word}_{rng.randrange(100, 1000)}" for word in rng.sample(_FOLDERS, 2))
+        self.start[f"{NOTEBOOK}/{other}"] = None
+        self.added = {f"{NOTEBOOK}/{name}": None}
+        return {"folder_name": name}
+
+    def solution(self) -> list[Step]:
+        return [open_app("Markor"), *routes.make_notebook_folder(self.params["folder_name"])]

@@ -1,0 +1,87 @@
+"""The base of the tasks whose data is in shared storage."""
+
+import hashlib
+import posixpath
+import shlex
+from collections.abc import Iterable
+
+from ...devices.device import Device
+from ..task import Task
+
+ROOT = "/sdcard"
+#: A path below the root, and its text; ``None`` for a folder.
+Tree = dict[str, str | None]
+
+#: Apps keep caches in Android/ and in hidden files, and Markor makes two notes of its own.
+_FIND = (
+    f"cd {ROOT}/ && find . -mindepth 1"
+    r" \( -path ./Android -o -name '.*' -o -name todo.txt -o -name QuickNote.md \) -prune"
+    " -o -type d -print -o -type f -exec md5sum {} +"
+)
+
+
+def survey(device: Device) -> Tree:
+    """Everything in shared storage, with a digest in place of each file's text."""
+    rows = (line.partition("./") for line in device.shell(_FIND, check=True).splitlines())
+    return {path: digest.strip() or None for digest, _, path in rows}
+
+
+def _digest(text: str | None) -> str | None:
+    return text and hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()
+
+
+def _each(command: str, paths: Iterable[str]) -> str:
+    targets = sorted(f"{ROOT}/{path}" for path in paths)
+    return f"{command} {shlex.join(targets)}" if targets else "true"
+
+
+class StorageTask(Task):
+    """Adds ``start`` to what the device has, and expects ``removed`` gone and ``added`` there.
+
+    Nothing else in shared storage may change. The tear-down takes away all that is new.
+    """
+
+    package: str
+    start: Tree
+    removed: tuple[str, ...] = ()
+    added: Tree
+    _found: Tree | None = None
+
+    def __init__(self) -> None:
+        self.start, self.added = {}, {}
+
+    def setup(self, device: Device) -> None:
+        files = {path: text for path, text in self.start.items() if text is not None}
+        # An interrupted run may have left these behind.
+        self._run(device, _each("rm -rf", [*files, *self.added]))
+        self._found = survey(device)
+        folders = {*self.start} - {*files} | {posixpath.dirname(path) for path in files}
+        writes = (
+            f"printf %s {shlex.quote(text)} > {shlex.quote(f'{ROOT}/{path}')}"
+            for path, text in files.items()
+        )
+        dated = _each("touch -d 2023-10-12T09:30:00", self.start)
+        self._run(device, _each("mkdir -p", folders), *writes, dated)
+        self._before = survey(device)
+
+    def _run(self, device: Device, *commands: str) -> None:
+        device.shell(" && ".join([f"am force-stop {self.package}", *commands]), check=True)
+
+    def check(self, device: Device) -> bool:
+        found = survey(device)
+        kept = {path: digest for path, digest in self._before.items() if path not in self.removed}
+        if found.keys() != {*kept, *self.added} or any(found[p] != kept[p] for p in kept):
+            return False
+        return all(self._is(device, path, found[path]) for path in self.added)
+
+    def _is(self, device: Device, path: str, digest: str | None) -> bool:
+        """Typing ends with Enter for most agents, so blank space at a text's end is let pass."""
+        if digest is None or (text := self.added[path]) is None or digest == _digest(text):
+            return digest == _digest(self.added[path])
+        return device.pull(f"{ROOT}/{path}").rstrip() == text.rstrip().encode()
+
+    def teardown(self, device: Device) -> None:
+        if self._found is not None:
+            new = survey(device).keys() - self._found.keys()
+            folders = (path for path, digest in self._found.items() if digest is None)
+            self._run(device, _each("rm -rf", new), _each("mkdir -p", folders))
