@@ -79,7 +79,7 @@ def agent(
 
     name = _droid_run.agent_name(request.node)
     try:
-        built = resolve(name)(android_task)
+        built = resolve(name, _droid_run.settings)(android_task)
     except TaskUnavailable as reason:
         pytest.skip(str(reason))
     request.node.stash[ATTEMPT].named_agent = (built, name)

@@ -10,6 +10,8 @@ class Settings:
     suites: tuple[str, ...]
     agent: str | None = None
     model: str | None = None
+    #: What a built-in agent is set to, beyond its model.
+    agent_options: dict[str, object] = field(default_factory=dict)
     device: str = "sim"
     seed: int = 30
     trials: int = 1
