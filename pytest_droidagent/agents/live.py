@@ -35,6 +35,10 @@ class LiveEpisode:
         self.ending: Ending | None = None
         #: The first thing that broke, kept in case the agent swallows the exception.
         self.fault: HarnessError | None = None
+        #: The model service's trouble. Unlike a fault, it is withdrawn if a retry succeeds.
+        self.outage: HarnessError | None = None
+        #: How the screen is seen.
+        self.look: Callable[[], Screen] = self.device.observe
         self._screen: Screen | None = None
         self._thinking_since = time.monotonic()
 
@@ -51,8 +55,8 @@ class LiveEpisode:
                 self.ending = self.ending or "steps"
 
     def raise_fault(self) -> None:
-        if self.fault:
-            raise self.fault
+        if trouble := self.fault or self.outage:
+            raise trouble
 
     @contextmanager
     def on_device(self) -> Iterator[None]:
@@ -66,9 +70,13 @@ class LiveEpisode:
         finally:
             self._thinking_since = since + time.monotonic() - start
 
+    def excuse(self, seconds: float) -> None:
+        """The agent has waited this long for the device."""
+        self._thinking_since = min(time.monotonic(), self._thinking_since + seconds)
+
     def observe(self) -> Screen:
         with self.on_device():
-            self._screen = self.device.observe()
+            self._screen = self.look()
         return self._screen
 
     @property
@@ -76,9 +84,11 @@ class LiveEpisode:
         """The screen last observed, if nothing has been done since."""
         return self._screen or self.observe()
 
-    def record(self, action: Action | None, error: str | None = None) -> Step:
-        """Add a step that is taken on the present screen."""
-        screen = self.screen
+    def record(
+        self, action: Action | None, error: str | None = None, screen: Screen | None = None
+    ) -> Step:
+        """Add a step that is taken on this screen, or else the present one."""
+        screen = screen or self.screen
         step = Step(self.turn, action, error, seconds=time.monotonic() - self._thinking_since)
         self.episode.screens.append(self._keep(screen))
         self.episode.steps.append(step)

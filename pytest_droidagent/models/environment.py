@@ -1,0 +1,31 @@
+"""The variables that send an agent's model calls to the proxy."""
+
+from collections.abc import Mapping
+
+from . import service
+
+#: What an agent holds in place of the key. The proxy knows its agent by the address.
+PLACEHOLDER_KEY = "droidagent-placeholder"
+
+
+def pointing_at(
+    address: str, real: Mapping[str, str], *, replaying: bool, api_version: str | None = None
+) -> dict[str, str]:
+    """Keys and Azure's variables are set only in place of real ones, as agents choose by them.
+
+    A replay needs no real ones; ``api_version`` says that it was recorded in Azure's dialect.
+    """
+    values = dict.fromkeys(service.BASE_URL, f"{address}/v1")
+    values |= {name: address for name in service.AZURE_ENDPOINT if name in real}
+    values |= {name: PLACEHOLDER_KEY for name in service.KEYS if name in real}
+    if replaying or any(name in real for name in service.AZURE_KEY):
+        values["OPENAI_API_KEY"] = PLACEHOLDER_KEY
+    if api_version:
+        values |= dict.fromkeys(service.AZURE_ENDPOINT, address)
+        values |= dict.fromkeys(service.AZURE_VERSION, api_version)
+        values["AZURE_OPENAI_API_KEY"] = PLACEHOLDER_KEY
+    direct = real.get("no_proxy") or real.get("NO_PROXY")
+    if direct != "*":  # or HTTP_PROXY would take calls to loopback too
+        hosts = f"{direct},127.0.0.1" if direct else "127.0.0.1"
+        values |= {"NO_PROXY": hosts, "no_proxy": hosts}
+    return values
