@@ -5,10 +5,12 @@ import traceback
 from collections.abc import Callable
 from datetime import UTC, datetime
 
+from ..agents.blackbox.command import CommandFailed
 from ..agents.live import CutShort, LiveEpisode
 from ..core.episode import Episode
 from ..core.errors import HarnessError, TaskError, describe
 from ..core.score import Scoring
+from ..models.cassette import CassetteMiss
 from ..storage.episodes import plain
 from ..tasks.instance import TaskInstance, TaskSpec
 
@@ -70,5 +72,6 @@ def _play(live: LiveEpisode, play: Callable[[], object]) -> None:
     except CutShort as cut:
         live.ending = cut.ending
     except (Exception, SystemExit) as error:
-        live.ending = "raised"
-        live.episode.error, live.episode.traceback = describe(error), traceback.format_exc()
+        live.ending, live.episode.error = "raised", describe(error)
+        if not isinstance(error, CommandFailed | CassetteMiss):  # these have only our own frames
+            live.episode.traceback = traceback.format_exc()

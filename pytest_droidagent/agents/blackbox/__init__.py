@@ -1,0 +1,1 @@
+"""Agents that drive the device themselves: a command, or a Python callable."""

@@ -1,0 +1,54 @@
+"""What a black box is told of its episode."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass, fields
+from functools import cache
+from pathlib import Path
+
+import adbutils
+
+LOOPBACK = "127.0.0.1"
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """Each field is a command's placeholder, and a parameter that a callable may have."""
+
+    goal: str
+    serial: str
+    max_steps: int
+    model: str
+    model_url: str
+    adb: str
+    adb_port: int
+    #: An empty folder, which is removed after the episode.
+    workdir: str
+    answer_file: str
+
+    @property
+    def environment(self) -> dict[str, str]:
+        port = str(self.adb_port)
+        values = {f"DROID_{name.upper()}": str(getattr(self, name)) for name in NAMES}
+        values |= {"ANDROID_SERIAL": self.serial, "ANDROID_ADB_SERVER_PORT": port}
+        values |= {"ANDROID_ADB_SERVER_HOST": LOOPBACK, "ADB_HOST": LOOPBACK, "ADB_PORT": port}
+        # To adb an address other than "localhost" is remote, so it starts no server of its own.
+        values["ADB_SERVER_SOCKET"] = f"tcp:{LOOPBACK}:{port}"
+        for name in ("MOBILERUN_TELEMETRY_ENABLED", "MOBILE_USE_TELEMETRY_ENABLED"):
+            values[name] = os.environ.get(name, "false")  # or it may ask, and wait for an answer
+        if (folder := Path(self.adb).parent).is_absolute():
+            values["PATH"] = os.pathsep.join([*os.get_exec_path(), str(folder)])
+        return values
+
+
+NAMES = [field.name for field in fields(Briefing)]
+
+
+@cache
+def adb_program() -> str:
+    """The one on the path, or else the one that comes with adbutils."""
+    with suppress(adbutils.AdbError):
+        return str(adbutils.adb_path())
+    return "adb"

@@ -1,0 +1,76 @@
+"""Plays a black box, behind an adb proxy of its own."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from ...core.environ import Override
+from ...devices.gestures import MAX_TEXT
+from ..live import LiveEpisode
+from . import function
+from .adb_proxy import AdbProxy
+from .briefing import Briefing, adb_program
+from .command import Command
+from .recorder import Recorder
+
+
+def is_black_box(agent: object) -> bool:
+    return isinstance(agent, Command) or (callable(agent) and not hasattr(agent, "step"))
+
+
+def play(
+    agent: Any, live: LiveEpisode, *, watch: str, folder: Path, log: Callable[[str], None]
+) -> None:
+    """A command starts in ``folder``, and ``log`` is given what it printed."""
+    with live.on_device():
+        adb = adb_program()
+    recorder, done = Recorder(live, watch), False
+    try:
+        with (
+            AdbProxy(live.device.link, recorder) as proxy,
+            TemporaryDirectory(prefix="droidagent-", ignore_cleanup_errors=True) as workdir,
+        ):
+            briefing = _briefing(live, adb, proxy.port, Path(workdir))
+            with Override(briefing.environment):
+                if isinstance(agent, Command):
+                    agent.run(briefing, folder, lambda: recorder.over, log)
+                    returned = None
+                else:
+                    returned = function.run(agent, briefing, lambda: recorder.over)
+            live.episode.answer = _answer(returned, Path(briefing.answer_file))
+            done = not recorder.over
+    except (Exception, SystemExit):
+        if not recorder.over:  # otherwise it only tripped over our refusal
+            raise
+    finally:
+        recorder.close()
+        if not live.fault:
+            recorder.conclude(done=done)
+
+
+def _briefing(live: LiveEpisode, adb: str, port: int, workdir: Path) -> Briefing:
+    return Briefing(
+        goal=live.episode.goal,
+        serial=live.device.serial,
+        max_steps=live.task.max_steps,
+        model=live.episode.model or "",
+        model_url=os.environ.get("OPENAI_BASE_URL", ""),
+        adb=adb,
+        adb_port=port,
+        workdir=str(workdir),
+        answer_file=str(workdir / "answer.txt"),
+    )
+
+
+def _answer(returned: object, file: Path) -> str | None:
+    if isinstance(returned, str | int | float) and not isinstance(returned, bool):
+        return str(returned)
+    if not file.is_file():
+        return None
+    if file.stat().st_size > MAX_TEXT:
+        raise ValueError(f"the limit for an answer is {MAX_TEXT} bytes")
+    return file.read_text("utf-8-sig", "replace").strip() or None
