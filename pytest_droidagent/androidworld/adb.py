@@ -1,14 +1,12 @@
 """Stands in for android_env's adb controller, which restarts the shared server on any failure."""
 
-import re
 from pathlib import Path
 
 from android_env.components import errors
 
 from ..core.errors import DeviceError
-from ..devices.device import Device
-
-_MOVES_THE_SCREEN = re.compile(r"\s*(input|monkey|am start)\b")
+from ..devices.device import MOVES_THE_SCREEN, Device
+from ..devices.link import DeviceCommandError
 
 
 class Adb:
@@ -26,11 +24,14 @@ class Adb:
     ) -> bytes:
         try:
             return self._execute(args, max(timeout or 0, self.device.link.timeout))
-        except FileNotFoundError as error:
+        except (FileNotFoundError, DeviceCommandError) as error:
             raise errors.AdbControllerError(str(error)) from None
         except DeviceError as error:
             self.failure = error
             raise
+
+    def init_server(self, timeout: float | None = None) -> None:
+        """The server is running, and is not this worker's to start or stop."""
 
     def _execute(self, args: list[str], timeout: float) -> bytes:
         match args:
@@ -44,6 +45,11 @@ class Adb:
             case ["install", *_, apk]:
                 self.device.install(apk)
                 return b"Success\n"
+            case ["uninstall", package]:
+                return self._shell(f"pm uninstall {package}", timeout)
+            case ["emu", *words]:
+                self.device.expect_change()
+                return f"{self.device.link.emu(' '.join(words))}OK\n".encode()
             case ["root"]:
                 self.device.root()
             case _:
@@ -51,7 +57,7 @@ class Adb:
         return b""
 
     def _shell(self, command: str, timeout: float) -> bytes:
-        if _MOVES_THE_SCREEN.match(command):
+        if MOVES_THE_SCREEN.search(command):
             self.inputs += 1
             self.device.expect_change()
         reply = self.device.link.run(command, timeout)

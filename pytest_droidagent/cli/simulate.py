@@ -19,6 +19,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="how long the screen takes to show the effect of an input; default: 0",
     )
+    parser.add_argument(
+        "--faults",
+        type=float,
+        default=0,
+        metavar="SHARE",
+        help="the share of commands that lose their connection or garble a capture; default: 0",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -28,10 +35,14 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError(f"--devices is from 1 to {MAX_DEVICES}")
     if not 0 <= arguments.transition <= 60:
         raise UsageError("--transition is from 0 to 60 seconds")
+    if not 0 <= arguments.faults <= 1:
+        raise UsageError("--faults is from 0 to 1")
     try:
         simulator = Simulator(arguments.devices, arguments.port, arguments.transition)
     except (OSError, OverflowError) as error:
         raise UsageError(f"cannot listen on port {arguments.port}: {error}") from None
+    for seed, faults in enumerate(simulator.faults.values()):
+        faults.at_random(seed, **dict.fromkeys(("drop", "idle", "warning"), arguments.faults / 3))
     address, serials = f"127.0.0.1:{simulator.port}", ",".join(simulator.phones)
     print(f"Serving {serials} at {address}. Use them with:")
     print(f"  adb -P {simulator.port} devices")

@@ -18,20 +18,25 @@ from ..core.errors import DeviceError, InvalidAction
 from ..core.screen import Screen
 from ..core.secrets import mask
 from . import apps, gestures
-from .capture import AdbCamera, Camera
-from .link import Link
+from .capture import AdbCamera, BadCapture, Camera
+from .link import DeviceCommandError, Link
 from .settle import Settling
 
 _STAGED_APK = "/data/local/tmp/droidagent.apk"
+MOVES_THE_SCREEN = re.compile(r"(^|[;&|]\s*)\s*(input|monkey|am start)\b")
 
 
 class Device:
     """An Android device. A call that cannot reach it in time raises ``DeviceError``."""
 
-    def __init__(self, link: Link, settling: Settling | None = None) -> None:
+    def __init__(self, link: Link, settling: Settling | None = None, slot: int = 0) -> None:
         self.link = link
+        #: Its number among the devices of the run, from 0. It stays the same after a relaunch.
+        self.slot = slot
         self.camera: Camera = AdbCamera(link)
         self.settling = settling or Settling()
+        #: Does the next actions instead, as android_world's stock environment does its agents'.
+        self.actuator: Callable[[], None] | None = None
         self._last: Screen | None = None
         self._acted = False
 
@@ -56,9 +61,18 @@ class Device:
 
     def observe(self) -> Screen:
         """The screen, once it has settled."""
-        self._last = self.settling.settled(self.camera, self._last, expect_change=self._acted)
+        try:
+            self._last = self._settled()
+        except BadCapture:  # it has had its retries
+            raise
+        except DeviceError:  # looking changes nothing, so a lost connection costs only time
+            time.sleep(self.settling.patience)
+            self._last = self._settled()
         self._acted = False
         return self._last
+
+    def _settled(self) -> Screen:
+        return self.settling.settled(self.camera, self._last, expect_change=self._acted)
 
     def wait_for(self, condition: str | Callable[[Screen], object], timeout: float = 10) -> Screen:
         """The first screen that shows this text or passes this test; else ``TimeoutError``."""
@@ -80,8 +94,10 @@ class Device:
         kind = action.action_type
         if kind in ("status", "answer"):
             return
-        screen = self.observe() if self._acted or self._last is None else self._last
-        if kind == "wait":
+        screen = self._current()
+        if self.actuator:
+            self.actuator()
+        elif kind == "wait":
             time.sleep(1)
         elif kind == "open_app":
             self.launch(str(action.app_name))
@@ -96,12 +112,15 @@ class Device:
         else:
             self._input(gestures.KEYS[kind])
 
+    def _current(self) -> Screen:
+        """The screen from just before an action, by which settling knows its effect."""
+        return self.observe() if self._acted or self._last is None else self._last
+
     def expect_change(self) -> None:
         """Have the next ``observe`` wait for the effect of something done outside ``act``."""
         self._acted = True
 
     def _input(self, command: str) -> None:
-        self.expect_change()
         self.shell(command, check=True)
 
     def _type(self, action: Action, screen: Screen) -> None:
@@ -132,10 +151,13 @@ class Device:
     ) -> str:
         """What a command printed. A list is quoted for you; ``check`` raises if it failed."""
         line = command if isinstance(command, str) else shlex.join(command)
+        self._acted = self._acted or bool(MOVES_THE_SCREEN.search(line))
         reply = self.link.run(line, timeout)
         if check and reply.status:
-            said = reply.text.strip()[-500:]
-            raise DeviceError(mask(f"{self.serial}: {line[:200]} exited {reply.status}: {said}"))
+            said = mask(reply.text).strip()[-500:]
+            raise DeviceCommandError(
+                f"{self.serial}: {mask(line)[:200]} exited {reply.status}: {said}"
+            )
         return reply.text
 
     def push(self, source: bytes | str | PathLike[str], path: str) -> None:
@@ -157,16 +179,17 @@ class Device:
         self.push(apk, _STAGED_APK)
         said = self.shell(f"pm install -r -t -g {_STAGED_APK}; rm {_STAGED_APK}", timeout=300)
         if "Success" not in said:
-            raise DeviceError(f"{self.serial}: could not install {apk}: {said.strip()}")
+            raise DeviceCommandError(f"{self.serial}: could not install {apk}: {said.strip()}")
 
     def launch(self, app: str) -> None:
         """Open an app by its android_world name, its package or a component."""
         if (command := apps.launch_command(app)) is None:
             raise InvalidAction(f"no app is known as {app!r}; a package name also works")
+        self._current()
         said = self.shell(command)
         if re.search(r"^Error|monkey aborted", said, re.MULTILINE):
+            self._acted = False
             raise InvalidAction(f"{app!r} could not be opened: {said.strip().splitlines()[-1]}")
-        self._acted = True
 
     def clear_app(self, app: str) -> None:
         """Stop an app and delete its data."""
@@ -189,8 +212,10 @@ class Device:
                 if self.shell("whoami").strip() == "root":
                     return
             time.sleep(0.1)
-        raise DeviceError(
-            f"{self.serial}: no root ({said or 'adbd did not come back'}). "
+        if "cannot run as root" not in said:
+            raise DeviceError(f"{self.serial}: adbd did not come back as root")
+        raise DeviceCommandError(
+            f"{self.serial}: no root ({said}). "
             "Use a Google APIs system image, not a Google Play one."
         )
 

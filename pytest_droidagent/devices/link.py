@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ipaddress
 import os
 import socket
 import struct
@@ -15,9 +16,21 @@ import adbutils
 
 from ..core.errors import DeviceError, UsageError, describe
 from ..core.secrets import mask
+from . import console
 
 #: adb writes a request's length as four hex digits.
 MAX_COMMAND = 0xFFFF - 64
+
+
+class DeviceCommandError(DeviceError):
+    """The device answered, but would not do as it was told."""
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
 
 
 class Server(NamedTuple):
@@ -32,10 +45,14 @@ class Server(NamedTuple):
         if address is None:
             host = os.environ.get("ANDROID_ADB_SERVER_HOST", "127.0.0.1")
             address = f"{host}:{os.environ.get('ANDROID_ADB_SERVER_PORT', 5037)}"
-        host, _, port = address.rpartition(":")
+        host, _, port = address.strip().removeprefix("tcp:").rpartition(":")
         if not (host and port.isdecimal() and 0 < int(port) < 65536):
             raise UsageError(f"an adb server's address is HOST:PORT, not {address!r}")
         return cls(host.strip("[]"), int(port))
+
+    @property
+    def is_local(self) -> bool:
+        return is_loopback(self.host)
 
     def __str__(self) -> str:
         return f"{self.host}:{self.port}"
@@ -133,11 +150,30 @@ class Link:
         self.server, self.serial, self.timeout = server, serial, timeout
         self._client = Client(server)
         self._device = self._client.device(serial)
+        #: One event for each call under way, and the seconds spent on calls that failed.
+        self.under_way: set[threading.Event] = set()
+        self.lost = 0.0
 
-    def _call(self, what: str, timeout: float | None = None) -> Any:
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """Account for a wait on the device, so that its silence is not put down to the agent."""
+        start, over = time.monotonic(), threading.Event()
+        try:
+            self.under_way.add(over)
+            yield
+        except DeviceError:
+            self.lost += time.monotonic() - start
+            raise
+        finally:
+            self.under_way.discard(over)
+            over.set()
+
+    @contextmanager
+    def _call(self, what: str, timeout: float | None = None) -> Iterator[None]:
         what = mask(what)
         brief = what if len(what) < 80 else what[:77] + "..."
-        return self._client.call(f"{self.serial}: {brief}", timeout or self.timeout)
+        with self.waiting(), self._client.call(f"{self.serial}: {brief}", timeout or self.timeout):
+            yield
 
     def run(self, command: str, timeout: float | None = None) -> Completed:
         if not command.strip() or len(command.encode()) > MAX_COMMAND:
@@ -150,7 +186,7 @@ class Link:
         return Completed(reply.returncode, reply.stdout, reply.stderr)
 
     def write(self, path: str, data: bytes) -> None:
-        with self._call(f"push {path}"):
+        with self._call(f"push {path}", self.timeout + len(data) / 2**20):
             self._device.sync.push(data, path, mode=0o644, check=True)
 
     def read(self, path: str) -> bytes:
@@ -166,3 +202,20 @@ class Link:
             connection.send_command(name)
             connection.check_okay()
             return str(connection.read_until_close())
+
+    def emu(self, command: str) -> str:
+        """The reply of the emulator's console, which adb's server has no part in."""
+        port = console.port_of(self.serial) or self.run(f"getprop {console.PROPERTY}").text.strip()
+        if not str(port).isdecimal():
+            raise DeviceCommandError(
+                f"{self.serial}: its name does not tell the port of an emulator's console. "
+                f"If it has one, run: adb shell setprop {console.PROPERTY} PORT"
+            )
+        with self.waiting():
+            try:
+                return console.ask((self.server.host, int(port)), command, self.timeout)
+            except console.Refused as refusal:
+                raise DeviceCommandError(mask(f"{self.serial}: emu {command}: {refusal}")) from None
+            except (OSError, EOFError) as error:
+                where = f"{self.server.host}:{port}"
+                raise DeviceError(f"{self.serial}: console {where}: {describe(error)}") from None

@@ -1,8 +1,8 @@
 """The services of the phone's adbd, each on a stream of its own (adb's ``SERVICES.TXT``)."""
 
-import socket
 import struct
 from collections.abc import Callable
+from typing import Protocol
 
 from .commands.call import reachable
 from .phone import Phone
@@ -12,10 +12,19 @@ FEATURES = "shell_v2,fixed_push_mkdir"
 _STDIN, _STDOUT, _STDERR, _EXIT, _CLOSE_STDIN = range(5)
 _CHUNK = 64 * 1024
 
-Service = Callable[[socket.socket], None]
+
+class Stream(Protocol):
+    """A socket, or one of the many streams on an adb server's connection to the phone."""
+
+    def recv(self, size: int, /) -> bytes: ...
+
+    def sendall(self, data: bytes, /) -> None: ...
 
 
-def receive(stream: socket.socket, size: int) -> bytes:
+Service = Callable[[Stream], None]
+
+
+def receive(stream: Stream, size: int) -> bytes:
     data = bytearray()
     while len(data) < size:
         if not (chunk := stream.recv(min(size - len(data), _CHUNK))):
@@ -39,8 +48,10 @@ def service(phone: Phone, request: str) -> Service | None:
     return None
 
 
-def _restart(phone: Phone, as_root: bool, stream: socket.socket) -> None:
-    if phone.rooted == as_root:
+def _restart(phone: Phone, as_root: bool, stream: Stream) -> None:
+    if as_root and phone.properties.get("ro.debuggable") == "0":
+        stream.sendall(b"adbd cannot run as root in production builds\n")
+    elif phone.rooted == as_root:
         stream.sendall(
             b"adbd is already running as root\n" if as_root else b"adbd not running as root\n"
         )
@@ -49,13 +60,13 @@ def _restart(phone: Phone, as_root: bool, stream: socket.socket) -> None:
         stream.sendall(b"restarting adbd as %s\n" % (b"root" if as_root else b"non root"))
 
 
-def _shell(phone: Phone, command: str, stream: socket.socket) -> None:
+def _shell(phone: Phone, command: str, stream: Stream) -> None:
     output = bytearray()
     Shell(phone).run(command, Streams(stdout=output, stderr=output))
-    stream.sendall(output)
+    stream.sendall(bytes(output))
 
 
-def _shell_v2(phone: Phone, command: str, stream: socket.socket) -> None:
+def _shell_v2(phone: Phone, command: str, stream: Stream) -> None:
     script, kind = b"", _CLOSE_STDIN if command else _STDIN
     while kind != _CLOSE_STDIN:  # with no command, the script comes on the standard input
         kind, size = struct.unpack("<BI", receive(stream, 5))
@@ -70,7 +81,7 @@ def _shell_v2(phone: Phone, command: str, stream: socket.socket) -> None:
     stream.sendall(b"".join(struct.pack("<BI", k, len(chunk)) + chunk for k, chunk in chunks))
 
 
-def _sync(phone: Phone, stream: socket.socket) -> None:
+def _sync(phone: Phone, stream: Stream) -> None:
     while True:
         verb, size = struct.unpack("<4sI", receive(stream, 8))
         path = receive(stream, size).decode(errors="replace")
@@ -87,7 +98,7 @@ def _sync(phone: Phone, stream: socket.socket) -> None:
         stream.sendall(reply)
 
 
-def _upload(stream: socket.socket) -> bytes:
+def _upload(stream: Stream) -> bytes:
     data = bytearray()
     while (header := struct.unpack("<4sI", receive(stream, 8)))[0] == b"DATA":
         data += receive(stream, header[1])

@@ -11,6 +11,8 @@ from contextlib import suppress
 from typing import Self
 
 from . import daemon
+from .console import Console
+from .faults import Faults
 from .phone import Phone
 
 #: That of platform-tools since 29. The adb client kills a server of another version.
@@ -36,6 +38,8 @@ class Simulator(socketserver.ThreadingTCPServer):
         self.phones = {f"sim-{number}": Phone(transition) for number in range(devices)}
         super().__init__(("127.0.0.1", port), _Connection)
         self.port: int = self.server_address[1]
+        self.faults = {serial: Faults(phone) for serial, phone in self.phones.items()}
+        self._consoles = [Console(faults) for faults in self.faults.values()]
 
     def __enter__(self) -> Self:
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -44,6 +48,15 @@ class Simulator(socketserver.ThreadingTCPServer):
     def __exit__(self, *exception: object) -> None:
         self.shutdown()
         self.server_close()
+
+    def server_close(self) -> None:
+        super().server_close()
+        for console in getattr(self, "_consoles", ()):  # there are none if the port was taken
+            console.close()
+
+    @property
+    def attached(self) -> list[str]:
+        return [serial for serial, faults in self.faults.items() if not faults.dead]
 
 
 class _Refused(Exception):
@@ -76,7 +89,7 @@ class _Connection(socketserver.BaseRequestHandler):
         self.request.sendall(b"%s%04x%s" % (status, len(text.encode()), text.encode()))
 
     def _host(self, request: str) -> None:
-        serials = list(self.server.phones)
+        serials = self.server.attached
         if request == "host:version":
             self._reply(f"{VERSION:04x}")
         elif request == "host:devices":
@@ -100,7 +113,7 @@ class _Connection(socketserver.BaseRequestHandler):
             serial = self._select(found["serial"] or found["plain"], found["id"])
             number = struct.pack("<Q", serials.index(serial) + 1)
             self.request.sendall(b"OKAY" + number * bool(found["numbered"]))
-            if not (service := daemon.service(self.server.phones[serial], self._read())):
+            if not (service := self.server.faults[serial].service(self._read())):
                 raise _Refused("closed")
             self.request.sendall(b"OKAY")
             service(self.request)
@@ -108,7 +121,7 @@ class _Connection(socketserver.BaseRequestHandler):
             raise _Refused("unknown host service")
 
     def _select(self, serial: str | None, number: str | None) -> str:
-        serials = list(self.server.phones)
+        serials = self.server.attached
         if number:
             serials = serials[int(number) - 1 : int(number)]
         if serial and serial not in serials:

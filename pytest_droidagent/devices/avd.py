@@ -1,0 +1,88 @@
+"""One running instance of an Android Virtual Device."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from ..core.errors import DeviceError
+from . import guard, host, leases
+from .link import Server
+
+#: The emulator takes an even console port in this range, and adb has the next one.
+CONSOLE_PORTS = range(5554, 5683, 2)
+#: As android_world's 8554 is to its 5554.
+_TO_GRPC = 3000
+_TAIL = 64 * 1024
+
+
+def output(log: Path) -> str:
+    """The end of what an emulator has printed."""
+    with suppress(FileNotFoundError), log.open("rb") as file:
+        file.seek(max(0, log.stat().st_size - _TAIL))
+        return file.read().decode(errors="replace")
+    return ""
+
+
+def raise_if_ended(serial: str, log: Path) -> None:
+    if not log.exists():
+        raise DeviceError(f"{serial} has not been launched")
+    if guard.ENDED in (said := output(log)):
+        last = [line for line in said.splitlines() if line.strip()][-15:]
+        raise DeviceError("\n  ".join([f"{serial} exited, saying:", *last]))
+
+
+class Instance:
+    """Its ports are leased until ``held`` closes, and a relaunch keeps them."""
+
+    def __init__(
+        self, command: Sequence[str], server: Server, folder: Path, held: ExitStack
+    ) -> None:
+        groups = ((port, port + 1, port + _TO_GRPC) for port in CONSOLE_PORTS)
+        console_port, adb_port, self.grpc_port = leases.ports(groups, held)
+        self.server, self.serial = server, f"emulator-{console_port}"
+        self.log = folder / f"{self.serial}.txt"
+        ports = ["-ports", f"{console_port},{adb_port}", "-grpc", str(self.grpc_port)]
+        # Before the user's arguments: all that follows ``-qemu`` goes to QEMU.
+        self._command = [command[0], *ports, *command[1:]]
+        self._guard: subprocess.Popen[bytes] | None = None
+
+    def launch(self) -> None:
+        self.stop()
+        self.log.unlink(missing_ok=True)
+        # To a file: a pipe would be held open by the crash handler.
+        with self.log.open("ab") as log:
+            self._guard = subprocess.Popen(
+                [sys.executable, "-I", "-S", guard.__file__, *self._command],
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                env=os.environ | {"ANDROID_ADB_SERVER_PORT": str(self.server.port)},
+                start_new_session=True,  # Ctrl-C is for us, who then end it in good order
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            )
+
+    def signal_stop(self) -> None:
+        if self._guard and (word := self._guard.stdin) and not word.closed:
+            with suppress(OSError), word:
+                word.write(b"\n")
+
+    def stop(self) -> None:
+        self.signal_stop()
+        if self._guard:
+            self._guard.wait()
+
+
+def await_launch(instances: Sequence[Instance], timeout: float) -> None:
+    """Wait until adb has reached them all, and raise as soon as one exits instead."""
+    deadline = time.monotonic() + timeout
+    while instances and time.monotonic() < deadline:
+        for instance in instances:
+            raise_if_ended(instance.serial, instance.log)
+        states = host.states(instances[0].server)
+        if all(states.get(instance.serial) == "device" for instance in instances):
+            return
+        time.sleep(0.1)

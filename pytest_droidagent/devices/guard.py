@@ -1,0 +1,42 @@
+"""A script that runs a command, and ends all that it started when told to or when orphaned.
+
+It leads a process group. Any input, or the end of input as when its parent is killed, is the word
+to stop. The emulator's crash handler outlives the emulator, and so the whole group goes.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+
+#: Begins the last line of the output.
+ENDED = "[the emulator has ended]"
+_GRACE = 20
+
+
+def _stop_when_told(child: subprocess.Popen[bytes]) -> None:
+    os.read(0, 1)
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/T", "/F", "/PID", str(child.pid)], check=False)
+    child.terminate()
+    with suppress(subprocess.TimeoutExpired):
+        child.wait(_GRACE)
+    child.kill()
+
+
+def main(command: list[str]) -> None:
+    try:
+        child = subprocess.Popen(command, stdin=subprocess.DEVNULL)
+    except OSError as error:
+        print(ENDED, error, flush=True)
+        return
+    threading.Thread(target=_stop_when_told, args=(child,), daemon=True).start()
+    print(f"\n{ENDED} exit status {child.wait()}", flush=True)
+    if sys.platform != "win32":
+        os.killpg(0, signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

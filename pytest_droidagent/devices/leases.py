@@ -1,0 +1,62 @@
+"""Locks that every run on this machine honours, and that end with the process that holds them."""
+
+import hashlib
+import os
+import socket
+import tempfile
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ..core.errors import UsageError
+from . import console, host
+from .link import Server, is_loopback
+
+#: Not under ``TMPDIR``, which differs from one CI job to the next.
+FOLDER = Path("/tmp" if os.name == "posix" else tempfile.gettempdir()) / "droidagent-leases"
+
+
+def take(name: str, held: ExitStack) -> bool:
+    """Hold ``name`` until ``held`` closes, unless it is held already."""
+    with suppress(FileExistsError):
+        FOLDER.mkdir()
+        FOLDER.chmod(0o777)  # other users' runs share the emulators
+    path = FOLDER / hashlib.sha256(name.encode()).hexdigest()[:24]
+    lock = FileLock(path, mode=0o666, thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        return False
+    held.callback(lock.release)
+    return True
+
+
+def name_of(server: Server, serial: str) -> str:
+    """One name for a device that has several: ``emulator-5554`` is also ``localhost:5555``."""
+    machine = "" if server.is_local else server.host.lower()
+    if port := console.port_of(serial):
+        return f"{machine}:{port + 1}"
+    if host.is_address(serial):
+        address, _, number = serial.lower().rpartition(":")
+        return f"{machine if is_loopback(address.strip('[]')) else address}:{number}"
+    return f"{machine}:{server.port}/{serial}"
+
+
+def ports(candidates: Iterable[tuple[int, ...]], held: ExitStack) -> tuple[int, ...]:
+    """The first group of ports that nothing listens on, and that no run is about to use."""
+    for group in candidates:
+        with ExitStack() as trial:
+            if all(take(f":{port}", trial) and _is_free(port) for port in group):
+                held.enter_context(trial.pop_all())
+                return group
+    raise UsageError("no port is left for another emulator; end some, or use fewer workers")
+
+
+def _is_free(port: int) -> bool:
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,53 @@
+"""Finds the Android SDK's programs."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from ..core.errors import UsageError
+
+
+def folders() -> list[Path]:
+    """Where an SDK may be, the likeliest first."""
+    home = Path.home()
+    usual = {
+        "darwin": [f"{home}/Library/Android/sdk", "/opt/homebrew/share/android-commandlinetools"],
+        "win32": [os.environ.get("LOCALAPPDATA", f"{home}/AppData/Local") + "/Android/Sdk"],
+    }.get(sys.platform, [f"{home}/Android/Sdk", "/opt/android-sdk", "/usr/lib/android-sdk"])
+    named = [os.environ.get(name) for name in ("ANDROID_HOME", "ANDROID_SDK_ROOT")]
+    return [Path(folder).expanduser() for folder in (*named, *usual) if folder]
+
+
+def _program(package: str, name: str, *first: Path) -> str | None:
+    found = (shutil.which(name, path=folder / package) for folder in (*first, *folders()))
+    return next(filter(None, found), None) or shutil.which(name)
+
+
+def adb(given: Path | None = None) -> str:
+    """The one given, the SDK's, the one on ``PATH``, or the one that adbutils brings."""
+    if given:
+        if not (found := shutil.which(given)):
+            raise UsageError(f"{given} is not a program; name the SDK's platform-tools/adb")
+        return found
+    import adbutils
+
+    try:
+        return _program("platform-tools", "adb") or str(adbutils.adb_path())
+    except adbutils.AdbError:
+        raise _missing("platform-tools", "adb") from None
+
+
+def emulator(adb_path: Path | None = None) -> str:
+    """An adb that was given shows where its SDK is."""
+    beside = [adb_path.parent.parent] if adb_path else []
+    if not (found := _program("emulator", "emulator", *beside)):
+        raise _missing("emulator", "emulator")
+    return found
+
+
+def _missing(package: str, name: str) -> UsageError:
+    return UsageError(
+        f"the Android SDK's {name} is neither on PATH nor in {', '.join(map(str, folders()))}. "
+        f"Set ANDROID_HOME to the SDK's folder, and run: sdkmanager {package}"
+    )
