@@ -18,11 +18,12 @@ from ..agents.live import LiveEpisode
 from ..core.errors import DeviceError, InvalidAction
 from ..core.screen import Screen
 from ..devices.device import Device
+from ..devices.link import Link
 from .adb import Adb
 from .forest import to_forest
 
 
-class _AndroidEnv(env_interface.AndroidEnvInterface):
+class DeviceEnv(env_interface.AndroidEnvInterface):
     """The little of android_env that android_world uses."""
 
     def __init__(self, device: Device) -> None:
@@ -31,12 +32,26 @@ class _AndroidEnv(env_interface.AndroidEnvInterface):
         #: The episode that records what is seen and done, while there is one.
         self.live: LiveEpisode | None = None
 
-    def observe(self) -> Screen:
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
         try:
-            return (self.live or self.device).observe()
+            yield
         except DeviceError as error:
             self.adb.failure = error
             raise
+
+    @contextmanager
+    def waiting(self) -> Iterator[Link]:
+        """A wait for the device that goes by another way than adb."""
+        with self._noting_failure(), self.device.link.waiting():
+            yield self.device.link
+
+    def observe(self) -> Screen:
+        earlier = self.adb.failure
+        with self._noting_failure():
+            screen = (self.live or self.device).observe()
+        self.adb.failure = earlier  # a look that was retried has not failed
+        return screen
 
     def execute_adb_call(self, call: Any) -> Any:
         with self.live.on_device() if self.live else nullcontext():
@@ -62,7 +77,7 @@ class _AndroidEnv(env_interface.AndroidEnvInterface):
 
 
 class _Controller(upstream.AndroidWorldController):
-    def __init__(self, env: _AndroidEnv) -> None:
+    def __init__(self, env: DeviceEnv) -> None:
         super().__init__(env, upstream.A11yMethod.NONE)
         # Only now, or it would install the forwarder. Elements are filtered as for that app.
         self._a11y_method = upstream.A11yMethod.A11Y_FORWARDER_APP
@@ -81,16 +96,19 @@ class _Controller(upstream.AndroidWorldController):
 
 
 class Env(interface.AsyncAndroidEnv):
-    def __init__(self, device: Device) -> None:
-        self.device, self._android = device, _AndroidEnv(device)
-        self.adb = self._android.adb
-        super().__init__(_Controller(self._android))
+    def __init__(self, android: DeviceEnv, controller: Any) -> None:
+        self.device, self.adb, self._android = android.device, android.adb, android
+        super().__init__(controller)
+        vars(self.device)["_android_world_env"] = self
 
-    @classmethod
-    def of(cls, device: Device) -> Env:
+    @staticmethod
+    def of(device: Device) -> Env:
         """The one environment of a device, which a task and its agent share."""
         env: Env | None = vars(device).get("_android_world_env")
-        return env or vars(device).setdefault("_android_world_env", cls(device))
+        return env or Env(android := DeviceEnv(device), _Controller(android))
+
+    def close(self) -> None:
+        """The device outlives the agent."""
 
     @contextmanager
     def watched(self) -> Iterator[None]:
@@ -124,7 +142,10 @@ class Env(interface.AsyncAndroidEnv):
             return
         if action.action_type == "answer":
             self.interaction_cache = action.text
+        self._act(asdict(action))
+
+    def _act(self, action: dict[str, Any]) -> None:
         if not (live := self._android.live):
-            self.device.act(asdict(action))
-        elif error := live.act(asdict(action)).error:
+            self.device.act(action)
+        elif error := live.act(action).error:
             raise InvalidAction(error)

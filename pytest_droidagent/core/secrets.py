@@ -1,14 +1,20 @@
 """Values that must never reach stored text. They are declared once, for the whole process."""
 
+import json
+import shlex
 from typing import Any
+from urllib.parse import quote
 
 MASK = "***"
 _declared: set[str] = set()
 
 
 def declare(value: str) -> None:
-    if value:
-        _declared.add(value)
+    """Also as it is spelled in a traceback, JSON, an address and ``input text``."""
+    if value := value.strip():
+        typed = [shlex.quote(f" {text}")[2:-1] for text in (value, value.replace(" ", "%s"))]
+        _declared.update([value, repr(value)[1:-1], json.dumps(value)[1:-1], *typed])
+        _declared.add(quote(value, safe="", errors="replace"))
 
 
 def any_declared() -> bool:

@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from ..core.errors import UsageError
+from ..devices import ordinary
 from .instance import TaskInstance, TaskSpec, instance_seed
 from .task import Task
 
@@ -57,6 +58,7 @@ class OwnInstance(TaskInstance):
     task: Task | None = None
 
     def setup(self) -> None:
+        ordinary.restore(self.device)
         self.device.go_home()
         with self.own_code("the set-up"):
             task: Task = self.spec.source()

@@ -39,7 +39,7 @@ class Task:
         return {}
 
     def setup(self, device: Device) -> None:
-        """Put the device, which shows its home screen, into the starting state."""
+        """Make the starting state. The device shows its home screen, and its network is on."""
 
     def check(self, device: Device) -> bool | float:
         """A bool, or a reward from 0 to 1. A task without one is judged by its state file."""
