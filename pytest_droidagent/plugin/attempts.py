@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 
 import pytest
@@ -11,6 +11,7 @@ from _pytest.pathlib import bestrelpath
 from _pytest.runner import runtestprotocol
 
 from ..agents.live import LiveEpisode
+from ..core import secrets
 from ..core.episode import Episode
 from ..core.errors import HarnessError, describe
 from ..report.terminal import explain
@@ -20,6 +21,11 @@ from ..storage.episodes import EpisodeWriter
 from ..storage.results import Result, Verdict
 from . import option
 from .keys import ATTEMPT, CASE, RUN, RUN_FIXTURE
+from .remote import Mirror
+
+
+class HandedBack(Exception):
+    """This worker's device is retired. Another will run the item, and report it."""
 
 
 @dataclass
@@ -116,6 +122,16 @@ def add_section(report: pytest.TestReport, title: str, text: str) -> None:
         report.longrepr = f"{report.longrepr}\n\n{title}\n{text}"
 
 
+def _rewrite(reports: list[pytest.TestReport], change: Callable[[str], str]) -> None:
+    """Change the text of reports, which the terminal shows and JUnit XML stores."""
+    for report in reports:
+        report.sections = [(title, change(text)) for title, text in report.sections]
+        if isinstance(report.longrepr, tuple):  # a skip
+            report.longrepr = (*report.longrepr[:2], change(report.longrepr[2]))
+        elif (text := change(report.longreprtext)) != report.longreprtext:
+            report.longrepr = text
+
+
 def attempt_once(item: pytest.Item, nextitem: pytest.Item | None) -> Attempt:
     attempt = item.stash[ATTEMPT] = Attempt(item)
     try:
@@ -148,8 +164,18 @@ def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> 
     if RUN_FIXTURE not in getattr(item, "fixturenames", ()):
         return None
     item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
-    attempt: Attempt = item.config.hook.pytest_droid_item(item=item, nextitem=nextitem)
-    vars(attempt.reports[-1])["droid_results"] = [result.to_dict() for result in attempt.results]
+    run = item.config.stash[RUN]
+    try:
+        attempt: Attempt = item.config.hook.pytest_droid_item(item=item, nextitem=nextitem)
+    except HandedBack:
+        return True
+    news = [result.to_dict() for result in attempt.results if id(result) not in run.on_record]
+    vars(attempt.reports[-1])["droid_results"] = secrets.mask_data(news)
+    if news and isinstance(run.folder, Mirror):
+        run.folder.ship()
+        _rewrite(attempt.reports, run.folder.as_on_controller)
+    if secrets.any_declared():
+        _rewrite(attempt.reports, secrets.mask)
     for report in attempt.reports:
         item.ihook.pytest_runtest_logreport(report=report)
     item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
@@ -164,5 +190,7 @@ def pytest_runtest_makereport(
     if call.excinfo and (attempt := item.stash.get(ATTEMPT, None)):
         attempt.raised[call.when] = error = call.excinfo.value
         if isinstance(error, HarnessError) and error.__cause__ is None and report.failed:
-            report.longrepr = call.excinfo.getrepr(style="value", chain=False)  # our frames would not help
+            report.longrepr = call.excinfo.getrepr(
+                style="value", chain=False
+            )  # our frames would not help
     return report

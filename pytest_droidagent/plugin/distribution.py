@@ -1,21 +1,26 @@
 """Starts the run once collection is over, with xdist or without.
 
 xdist's controller sees only node ids. So each worker tells it, over a channel of their own, what
-was collected or why that cannot be run, and is then told its part.
+was collected or why that cannot be run, and is then told its part. The same channel then
+carries what it asks of the controller.
 """
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from ..core.errors import UsageError
+from ..core.errors import UsageError, describe
 from . import activate
 from .keys import REFUSAL, RUN, RUN_FIXTURE
+
+if TYPE_CHECKING:
+    from .run import Run
 
 _CHANNEL = "droid_channel"
 
@@ -54,7 +59,7 @@ def pytest_collection_finish(session: pytest.Session) -> None:
         channel.send(str(error))
     else:
         if plan:
-            config.stash[RUN].receive_brief = channel.receive
+            config.stash[RUN].channel = channel
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -80,4 +85,20 @@ def pytest_xdist_node_collection_finished(node: Any) -> None:
         if not run.plan:
             run.plan = [Planned(**planned) for planned in plan]
             run.start()
-        channel.send(run.brief_for(node))
+        brief = run.brief_for(node)
+    # Not in execnet's own thread, which carries the worker's reports.
+    channel.setcallback(
+        lambda call: threading.Thread(
+            target=_serve, args=(run, channel, *call), daemon=True
+        ).start()
+    )
+    channel.send(brief)
+
+
+def _serve(run: Run, channel: Any, service: str, arguments: tuple[Any, ...]) -> None:
+    try:
+        reply = run.services[service](*arguments), ""
+    except Exception as error:  # the worker waits for an answer
+        reply = None, f"the controller could not do {service!r}: {describe(error)}"
+    with suppress(OSError):  # unless it has crashed since
+        channel.send(reply)

@@ -12,7 +12,7 @@ from typing import Any
 import pytest
 
 from ..core.episode import Key
-from ..core.errors import UsageError
+from ..core.errors import HarnessError, UsageError
 from ..core.score import Scoring
 from ..runner import agents, importing, suites
 from ..runner.settings import Settings
@@ -21,6 +21,7 @@ from ..storage.run import RunFolder
 from ..tasks.instance import TaskSpec
 from . import attempts, options
 from .keys import AGENT_FIXTURE, CASE, RUN, RUN_FIXTURE
+from .remote import Mirror, is_remote
 
 
 @dataclass(frozen=True)
@@ -64,8 +65,15 @@ class Run:
         #: On the controller: every attempt so far, and the content of ``run.json``.
         self.results: list[Result] = []
         self.summary: dict[str, Any] = {}
-        #: How a worker hears from the controller.
-        self.receive_brief: Callable[[], dict[str, Any]] = lambda: self.brief_for(None)
+        #: On the controller, once it has started: the kinds of device, as far as it can see.
+        self.device_kinds: set[str] = set()
+        #: The episodes that a resumed run need not play, and their results' ``id``.
+        self.finished: set[Key] = set()
+        self.on_record: set[int] = set()
+        #: What a worker may ask of the controller. Under xdist each call has a thread of its own.
+        self.services: dict[str, Callable[..., Any]] = {}
+        #: On xdist's worker: its line to the controller.
+        self.channel: Any = None
 
     @classmethod
     def activate(cls, config: pytest.Config) -> Run:
@@ -82,14 +90,25 @@ class Run:
 
     @cached_property
     def brief(self) -> dict[str, Any]:
-        return self.receive_brief()
+        return dict(self.channel.receive()) if self.channel else self.brief_for(None)
+
+    def ask(self, service: str, *arguments: Any) -> Any:
+        """Worker: have the controller call one of its ``services``, with plain data."""
+        if not self.channel:
+            return self.services[service](*arguments)
+        assert self.brief  # it comes first on the line
+        self.channel.send((service, arguments))
+        value, error = self.channel.receive()
+        if error:
+            raise HarnessError(error)
+        return value
 
     @cached_property
     def folder(self) -> RunFolder:
         if self.is_controller:
             folder: RunFolder = self.config.hook.pytest_droid_folder(run=self)
             return folder
-        return RunFolder(Path(self.brief["folder"]))
+        return Mirror(self) if self.brief["remote"] else RunFolder(Path(self.brief["folder"]))
 
     def agent_name(self, item: pytest.Item) -> str | None:
         """``--droid-agent``, unless the test parametrizes ``agent`` indirectly with names."""
@@ -123,8 +142,11 @@ class Run:
             return
         if not self.is_worker:
             self.config.hook.pytest_droid_check(run=self)
-        episodes = [list(planned.key) for planned in self.plan if planned.task]
-        self.summary |= {"started": now(), "finished": None, "planned": len(episodes)}
+        episodes = {planned.key for planned in self.plan if planned.task}
+        if episodes:
+            assert self.folder  # it may be refused, and then there is no run to finish
+        planned = max(len(episodes), self.summary.pop("planned_before", 0)) if episodes else 0
+        self.summary = {"started": now()} | self.summary | {"finished": None, "planned": planned}
         if episodes:
             self.write_summary()
         self.config.hook.pytest_droid_start(run=self)
@@ -144,7 +166,8 @@ class Run:
         return bool(self.summary.get("planned"))
 
     def brief_for(self, node: Any) -> dict[str, Any]:
-        brief = {"folder": str(self.folder.path) if self.has_episodes else None}
+        brief: dict[str, Any] = {"folder": str(self.folder.path) if self.has_episodes else None}
+        brief["remote"] = node is not None and is_remote(node.gateway.spec)
         self.config.hook.pytest_droid_brief(run=self, node=node, brief=brief)
         return brief
 

@@ -17,6 +17,7 @@ from .files import check_version, read_json, to_json, write_json
 from .results import Result
 
 VERSION = 1
+_INSTEAD = "Name another folder, remove it, or finish it with --droid-resume."
 
 
 def _new_folder(parent: Path, name: str) -> Path:
@@ -45,7 +46,7 @@ class RunFolder:
             path.mkdir(parents=True, exist_ok=True)
             folder = cls(path)
             if folder._metrics.exists() and folder._metrics.stat().st_size:
-                raise UsageError(f"{path} already holds a run. Name another folder, or remove it.")
+                raise UsageError(f"{path} already holds a run. {_INSTEAD}")
             folder._metrics.touch()
         except OSError as error:
             raise UsageError(
@@ -69,6 +70,12 @@ class RunFolder:
     def append(self, result: Result) -> None:
         with self._metrics.open("ab") as metrics:
             metrics.write(to_json({"version": VERSION, **result.to_dict()}))
+
+    def mend(self) -> None:
+        """Drop a last line that a kill cut short, so that more can be appended."""
+        with self._metrics.open("a+b") as metrics:
+            metrics.seek(0)
+            metrics.truncate(sum(len(line) for line in metrics if line.endswith(b"\n")))
 
     def results(self) -> Iterator[Result]:
         """Every attempt, in the order of their ending; without a line that a kill cut short."""

@@ -1,46 +1,141 @@
-"""One device a worker."""
+"""One device a worker. The controller owns them, so that a worker's crash orphans none."""
 
-from contextlib import ExitStack
+from __future__ import annotations
+
+import os
+from collections.abc import Generator
+from contextlib import ExitStack, closing
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
-from ...core.errors import UsageError
+import pytest
+
+from ...androidworld import loading, snapshots
+from ...core import secrets
+from ...core.errors import DeviceError, UsageError
+from ...devices import ordinary
 from ...devices.device import Device
-from ...devices.link import Link, Server
+from ...devices.link import Server
+from ...devices.pool import Pool, Seat, Wanted
 from ...devices.settle import Settling
-from ..option import names
+from ...runner.devices import Keeper, Preparation, own_device
+from .. import remote
+from ..keys import CASE
 from ..run import Run
-from . import ADB_SERVER, SETTLE
+from ..scheduling import slot_of, specs
+from . import APK, DEVICE, OBSERVE, SECRET, SETTLE, wanted_by
 
 
 class Assignment:
     def __init__(self, run: Run) -> None:
         self.run = run
-        self.serials = () if run.settings.device == "sim" else names([run.settings.device])
-        self._slots: dict[int, int] = {}
-        self._started = ExitStack()
-        run.config.add_cleanup(self._started.close)
-
-    def pytest_droid_check(self) -> None:
-        self.server = Server.parse(ADB_SERVER.get(self.run.config))
-        workers = self.run.config.getoption("numprocesses", None) or 1
-        if 0 < len(self.serials) < workers:
-            raise UsageError(f"{workers} workers need as many devices, not {len(self.serials)}")
-
-    def pytest_droid_brief(self, node: Any, brief: dict[str, Any]) -> None:
-        # A crashed worker's replacement has a new id, but the same spec.
-        brief["slot"] = self._slots.setdefault(id(node and node.gateway.spec), len(self._slots))
+        self._pool: Pool | None = None
+        self._token = Preparation().token
+        self._held = ExitStack()
+        run.config.add_cleanup(self._held.close)
 
     @cached_property
-    def device(self) -> Device:
-        if self.serials:
-            link = Link(self.server, self.serials[self.run.brief["slot"]])
-        else:
-            from ...simulator.server import Simulator
+    def wanted(self) -> Wanted:
+        try:
+            return wanted_by(self.run.config)
+        except UsageError as error:
+            raise UsageError(f"{DEVICE.flag}: {error}") from None
 
-            simulator = self._started.enter_context(Simulator())
-            link = Link(Server("127.0.0.1", simulator.port), next(iter(simulator.phones)))
-        return Device(link, Settling(patience=SETTLE.get(self.run.config)))
+    @property
+    def _apks(self) -> tuple[Path, ...]:
+        config = self.run.config
+        base = config.invocation_params.dir if config.getoption(APK.key) else config.rootpath
+        return tuple(base / Path(name).expanduser() for name in APK.get(config))
 
-    def pytest_droid_device(self) -> Device:
-        return self.device
+    def pytest_droid_check(self) -> None:
+        run, server = self.run, Server.parse(self.wanted.adb_server)
+        self._declare_secrets()
+        if run.is_worker:
+            if missing := [str(apk) for apk in self._apks if not apk.is_file()]:
+                raise UsageError(f"{APK.flag}: there is no file {', '.join(missing)}")
+            if OBSERVE.get(run.config) == "forwarder":
+                if self.wanted.device == "sim":
+                    raise UsageError(f"{OBSERVE.flag} forwarder needs an emulator, and not sim")
+                loading.load("env.env_launcher")
+        if run.is_controller and self.wanted.device != "sim":
+            # A remote worker finds a device on its own machine, unless all share one adb server.
+            slots = [
+                slot
+                for slot, spec in enumerate(specs(run.config))
+                if not (spec and remote.is_remote(spec) and server.is_local)
+            ]
+            if slots and self._left:
+                self._pool = self._held.enter_context(closing(Pool(self.wanted)))
+                self._pool.claim(slots)
+
+    def _declare_secrets(self) -> None:
+        config = self.run.config
+        for name in SECRET.get(config):
+            if name not in os.environ and self.run.is_worker:
+                # Not by name: it may be the value, given by mistake.
+                raise UsageError(f"{SECRET.flag} takes the name of a variable that is set")
+            secrets.declare(os.environ.get(name, ""))
+        for values in config.hook.pytest_droid_secrets(config=config):
+            for value in [values] if isinstance(values, str) else values:
+                secrets.declare(str(value or ""))
+
+    @property
+    def _left(self) -> int:
+        return sum(planned.key not in self.run.finished for planned in self.run.plan)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_droid_start(self) -> Generator[None]:
+        remote.serve(self.run)
+        if self.wanted.device == "sim":
+            self.run.device_kinds = {"simulated"}
+        elif pool := self._pool:
+            self.run.device_kinds = pool.kinds()
+            self.run.services["relaunch"] = pool.relaunch
+            self.run.services["spare"] = lambda slot: tuple(pool.spare(slot) or ())
+        yield
+        if self._pool:  # only now that no feature has refused the run
+            self._pool.start(self._left)
+
+    def pytest_droid_brief(self, node: Any, brief: dict[str, Any]) -> None:
+        slot = slot_of(node) if node else 0
+        seat = self._pool.seats.get(slot) if self._pool else None
+        brief["device"] = {"slot": slot, "seat": tuple(seat or ()), "token": self._token}
+
+    def relaunch(self, slot: int) -> None:
+        self.run.ask("relaunch", slot)
+
+    def spare(self, slot: int) -> Seat | None:
+        return Seat(*seat) if (seat := self.run.ask("spare", slot)) else None
+
+    @cached_property
+    def keeper(self) -> Keeper:
+        config, given = self.run.config, self.run.brief["device"]
+        observe = OBSERVE.get(config)
+        if observe == "auto" and any((p.agent or "").startswith("cmd:") for p in self.run.plan):
+            observe = "adb"  # such an agent is likely to run uiautomator
+        preparation = Preparation(
+            self._apks,
+            lambda device: config.hook.pytest_droid_prepare_device(device=device, config=config),
+            any(planned.suite in loading.FAMILIES for planned in self.run.plan),
+            observe,
+            Settling(patience=SETTLE.get(config)),
+            given["token"],
+        )
+        seat = Seat(*given["seat"] or ("", self.wanted.device))
+        keeper = Keeper(seat, given["slot"], self, self.wanted, preparation)
+        if given["seat"]:
+            return self._held.enter_context(closing(keeper))
+        try:
+            return self._held.enter_context(own_device(self.wanted, preparation, given["slot"]))
+        except (UsageError, DeviceError) as error:
+            keeper.retire(str(error))
+            return keeper
+
+    def pytest_droid_device(self, item: pytest.Item) -> Device:
+        device, case = self.keeper.ready(), item.stash.get(CASE, None)
+        if case and case.spec.suite in loading.FAMILIES:
+            snapshots.require(device, case.spec.apps)
+            if device.camera.method == "forwarder":  # which upstream sees to as it observes
+                ordinary.restore(device, clock=False)
+        return device
