@@ -1,0 +1,71 @@
+"""The gate's answer, as plain data. ``run.json`` and ``droidagent compare --json`` hold it."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from .rules import Rules
+from .suite import Change
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Side:
+    path: str
+    runs: list[str]
+    agent: str | None
+    model: str | None
+
+
+@dataclass(frozen=True)
+class Tally:
+    passed: int
+    trials: int
+    score: float | None
+
+
+@dataclass(frozen=True)
+class TaskChange:
+    suite: str
+    variant: str
+    task: str
+    metric: str
+    confirmed: bool
+    baseline: Tally
+    #: With its reruns.
+    candidate: Tally
+    reruns: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Stale:
+    suite: str
+    variant: str
+    task: str
+    changed: list[str]
+
+
+@dataclass
+class Verdict:
+    rules: Rules
+    verdict: Literal["pass", "regression", "inconclusive"] = "pass"
+    headline: str = ""
+    #: Why it is not a pass, apart from the tasks that regressed.
+    reasons: list[str] = field(default_factory=list)
+    baseline: Side | None = None
+    candidate: Side | None = None
+    regressed: list[TaskChange] = field(default_factory=list)
+    improved: list[TaskChange] = field(default_factory=list)
+    unconfirmed: list[TaskChange] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+    stale: list[Stale] = field(default_factory=list)
+    #: The command that refreshes the stale tasks.
+    refresh: str | None = None
+    undetectable: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"version": VERSION, "verdict": self.verdict} | asdict(self)
