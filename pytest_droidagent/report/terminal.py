@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ..core.episode import ENDINGS, Episode
+from ..core.episode import ENDINGS, Episode, Step
 from ..core.secrets import mask
 from ..storage.results import Result, Totals, by_variant
 
@@ -35,6 +35,12 @@ def explain(episode: Episode) -> str:
     facts |= {"trace": str(episode.trace or ""), "rerun": episode.command}
     lines = (f"{name + ':':12}{text.rstrip()}" for name, text in facts.items() if text)
     return printable("\n".join(line.replace("\n", "\n" + " " * 12) for line in lines))
+
+
+def live_step(step: Step) -> str:
+    notes = {"subtask": step.subtask, "thought": step.thought}
+    lines = [str(step), *(f"   {name}: {' '.join(t.split())}" for name, t in notes.items() if t)]
+    return printable("\n".join(f"  {line[:300]}" for line in lines))
 
 
 def summary(results: Sequence[Result]) -> Iterator[str]:

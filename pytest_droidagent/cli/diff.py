@@ -1,0 +1,114 @@
+"""Name the first step at which two runs or two episodes part, or compare two images.
+
+Exits 0 if they are alike, 1 if they differ, and 3 if no episode could be compared.
+"""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..core.errors import UsageError
+from . import CANNOT_TELL, NO, YES
+
+if TYPE_CHECKING:
+    from ..report.diff import Finding
+
+IMAGES = (".png", ".jpg", ".jpeg", ".webp")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("a", type=Path, metavar="A", help="a run folder, a trace or an image")
+    parser.add_argument("b", type=Path, metavar="B", help="another of the same kind")
+    parser.add_argument(
+        "-o",
+        "--out",
+        type=Path,
+        default=Path("droid-diff"),
+        metavar="PATH",
+        help="the folder to write to, or for one pair a .png file; default: droid-diff",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    a, b, out = arguments.a, arguments.b, arguments.out
+    if (kind := _kind(a)) != _kind(b):
+        raise UsageError(f"{a} is {kind} and {b} is {_kind(b)}. Give two of a kind.")
+    one_file = out.suffix.lower() == ".png"
+    if kind == "a run":
+        if one_file:
+            raise UsageError("two runs make many pictures, so --out has to be a folder")
+        return _runs(a, b, out)
+    picture = out if one_file else out / "diff.png"
+    if picture.resolve() in (a.resolve(), b.resolve()):
+        raise UsageError(f"{picture} would be overwritten. Name another with --out.")
+    finding = _images(a, b, picture) if kind == "an image" else _traces(a, b, picture, one_file)
+    _show(finding)
+    return NO if finding.status == "parted" else YES
+
+
+def _kind(path: Path) -> str:
+    if not path.exists():
+        raise UsageError(f"there is no such file or folder: {path}")
+    if (path / "run.json").exists():
+        return "a run"
+    return "an image" if path.suffix.lower() in IMAGES else "a trace"
+
+
+def _images(a: Path, b: Path, picture: Path) -> Finding:
+    from PIL.Image import DecompressionBombError
+
+    from ..report.diff import diff_images
+
+    try:
+        return diff_images(a, b, picture)
+    except DecompressionBombError as error:
+        raise UsageError(str(error)) from None
+
+
+def _traces(a: Path, b: Path, picture: Path, one_file: bool) -> Finding:
+    from ..report import diff
+    from ..report.alignment import Alignment
+    from ..report.pages import Pages
+    from ..storage.traces import read_trace
+
+    alignment = Alignment(read_trace(a), read_trace(b))
+    name = " and ".join(dict.fromkeys((alignment.a.task, alignment.b.task)))
+    finding = diff.diff_episodes(name, alignment, picture)
+    if not one_file:
+        page = diff.write_page(Pages(picture.parent), diff.INDEX, name, alignment)
+        finding.details.append(("Page", page.as_uri()))
+    return finding
+
+
+def _runs(a: Path, b: Path, out: Path) -> int:
+    from ..report.diff import INDEX, diff_runs
+    from ..report.pages import Pages
+    from ..storage.run import RunFolder
+
+    findings = []
+    for finding in diff_runs(RunFolder(a), RunFolder(b), out):
+        findings.append(finding)
+        if finding.status != "alike":
+            _show(finding)
+    parted, alike, unknown = (
+        [finding for finding in findings if finding.status == status]
+        for status in ("parted", "alike", "unknown")
+    )
+    runs = a.resolve().name, b.resolve().name
+    page = Pages(out).write(
+        INDEX, "diffs.html", runs=runs, parted=parted, alike=alike, unknown=unknown
+    )
+    print(f"{len(parted)} parted, {len(alike)} alike, {len(unknown)} not compared")
+    print(f"Page: {page.as_uri()}")
+    return NO if parted else YES if alike else CANNOT_TELL
+
+
+def _show(finding: Finding) -> None:
+    from ..report.terminal import printable
+
+    outcomes = f" ({' -> '.join(finding.outcomes)})" if finding.outcomes else ""
+    print(printable(f"{finding.name}{outcomes}: {finding.text}"))
+    for label, text in finding.details:
+        print(printable(f"  {label + ':':9}{' '.join(text.splitlines())}"))

@@ -1,0 +1,112 @@
+"""The page of one episode."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path, PurePosixPath
+from typing import Any, TypeVar
+
+from ..core.episode import Episode
+from ..core.errors import UsageError
+from ..core.loops import find_loops
+from ..core.screen import Screen
+from ..core.secrets import mask_data
+from ..states.describing import selector_text
+from ..storage import files
+from ..storage.results import Result
+from ..verify.verdicts import read_verdicts
+from . import stored
+from .changes import counted
+from .moments import moments
+from .overview import mark, story
+from .pages import PARTS, Pages
+
+T = TypeVar("T")
+
+
+def page_of(result: Result, kind: str = "") -> str:
+    """The page's name, from the top of the run folder."""
+    name = PurePosixPath(result.trace or "").name
+    return f"{PARTS}/{name or _digest(repr((result.key, result.rerun)))}{kind}.html"
+
+
+def write_episode(pages: Pages, result: Result, **context: Any) -> None:
+    troubles: list[str] = []
+
+    def attempt(read: Callable[[], T]) -> T | None:
+        try:
+            return read()
+        except (UsageError, OSError) as error:
+            troubles.append(str(error))
+            return None
+
+    episode = attempt(lambda: _readable(stored.load(pages.root, result)))
+    episode = episode or stored.facts_only(result)
+    folder = stored.folder_of(pages.root, result)
+    verdicts = attempt(lambda: read_verdicts(folder)) if folder else None
+    pages.write(
+        page_of(result),
+        "episode.html",
+        **context,
+        mark=mark(result),
+        story=story(result),
+        result=result,
+        episode=episode,
+        folder=folder,
+        moments=moments(episode),
+        elements=[_write_elements(pages, screen) for screen in episode.screens],
+        loops={loop.index: loop for loop in find_loops(episode)},
+        verdicts=verdicts,
+        judged={step.index: step for step in verdicts.steps} if verdicts else {},
+        states=attempt(lambda: _read_states(folder)) if folder else None,
+        files=sorted(path for path in folder.iterdir() if path.is_file()) if folder else [],
+        troubles=troubles,
+    )
+
+
+def _readable(episode: Episode) -> Episode:
+    """Meets a damaged screenshot now, and not half way through the page."""
+    for screen in episode.screens:
+        _ = screen.size
+    return episode
+
+
+def _read_states(folder: Path) -> dict[str, Any] | None:
+    path = folder / "states.json"
+    return files.read_json(path, "states-match", 1) if path.exists() else None
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:20]
+
+
+@cache
+def _release() -> str:
+    return version("pytest-droidagent")
+
+
+def _write_elements(pages: Pages, screen: Screen) -> str:
+    """Store what can be picked on a screen, once for all that are like it; give the file's name.
+
+    It is a script because a page on ``file://`` may load no other data.
+    """
+    if not screen.roots:
+        return ""
+    name = _digest(screen.fingerprint + _release())
+    if not (path := pages.root / PARTS / "screens" / f"{name}.js").exists():
+        elements = [
+            {
+                "bounds": element.bounds,
+                "name": element.label or element.resource_id.rpartition("/")[2],
+                "kind": element.class_name.rpartition(".")[2],
+                "selector": selector_text(screen, element),
+            }
+            for element in counted(screen)
+        ]
+        script = f'screens["{name}"] = {json.dumps(mask_data(elements))};\n'
+        files.write_bytes(path, script.encode())
+    return name
