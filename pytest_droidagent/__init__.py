@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from .agents.journal import Journal
     from .core.action import Action
     from .core.episode import Episode
     from .core.errors import DeviceError, InvalidAction
@@ -18,6 +19,7 @@ __all__ = [
     "Element",
     "Episode",
     "InvalidAction",
+    "Journal",
     "Screen",
     "Task",
 ]
@@ -30,6 +32,7 @@ _HOMES = {
     "Element": "core.screen",
     "Episode": "core.episode",
     "InvalidAction": "core.errors",
+    "Journal": "agents.journal",
     "Screen": "core.screen",
     "Task": "tasks.task",
 }

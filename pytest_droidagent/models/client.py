@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import reprlib
+import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -59,6 +60,11 @@ class Client:
 
     @cached_property
     def _sdk(self) -> openai.OpenAI:
+        sdk = self._connect()
+        weakref.finalize(self, sdk.close)  # nothing tells an agent that its episode is over
+        return sdk
+
+    def _connect(self) -> openai.OpenAI:
         service = self.service
         limits: dict[str, Any] = {"max_retries": RETRIES}
         limits["timeout"] = openai.Timeout(TIMEOUT, connect=10)
