@@ -35,7 +35,11 @@ def _load(suite: str) -> list[TaskSpec]:
         from ..tasks import builtin
 
         return own.specs_in(builtin, suite)
-    names = ("builtin", *loading.FAMILIES)
+    if suite.partition(":")[0] == "llamatouch":
+        from . import llamatouch
+
+        return llamatouch.specs(suite.partition(":")[2])
+    names = ("builtin", *loading.FAMILIES, "llamatouch:DIR")
     advice = f"{did_you_mean(suite, names)} A suite is {', '.join(names)}, or a module of tasks."
     module = importing.module(suite, advice)
     return own.specs_in(module, module.__name__)

@@ -69,7 +69,7 @@ def same_activity(wanted: str, screen: Screen) -> bool:
     """Whole names are compared. Either side may lack its package; a package alone is any of its."""
     package, _, name = wanted.rpartition("/")
     in_front, _, found = screen.activity.rpartition("/")
-    shown = {in_front} if in_front else {root.package for root in screen.roots}
+    shown = {in_front} if in_front else {node.package for node in screen.nodes}
     if wanted.removesuffix("/") in shown:
         return True
     if not found:

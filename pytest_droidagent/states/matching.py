@@ -162,7 +162,7 @@ class Walker:
                 if index is not None and entry.afterwards and goal.tick(index) < tick:
                     index = None
                 elif index is not None and entry.afterwards and before:
-                    again = self.walk(entries[before[0]], params, before[1], goal.tick(index) + 1)
+                    again = self.walk(entries[before[0]], params, before[1], goal.tick(index))
                     if again.good:
                         walks[before[0]], tick, index = again, again.tick, None
                 walks.append(

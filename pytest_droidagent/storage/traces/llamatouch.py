@@ -29,18 +29,21 @@ def is_agent_trace(folder: Path) -> bool:
     return (folder / "captured_data").is_dir() or (folder / "xml").is_dir()
 
 
-def _screens(dumps: Path, images: Path, activities: Path) -> dict[int, Screen]:
+def _screens(
+    dumps: Path, images: Path, activities: Path, only: int | None = None
+) -> dict[int, Screen]:
     trees, pictures = numbered(dumps, ".xml"), numbered(images, *IMAGES)
-    names = {n: read_text(path).strip() for n, path in numbered(activities, ".activity").items()}
-    names = {number: name for number, name in names.items() if name != "null"}
-    return {
-        number: read_screen(trees.get(number), pictures.get(number), names.get(number, ""))
-        for number in sorted({*trees, *pictures})
-    }
+    names = numbered(activities, ".activity")
+
+    def screen(number: int) -> Screen:
+        name = read_text(names[number]).strip() if number in names else ""
+        return read_screen(trees.get(number), pictures.get(number), "" if name == "null" else name)
+
+    return {n: screen(n) for n in (sorted({*trees, *pictures}) if only is None else [only])}
 
 
-def reference_screens(folder: Path) -> dict[int, Screen]:
-    return _screens(folder, folder, folder)
+def reference_screen(folder: Path, number: int) -> Screen:
+    return _screens(folder, folder, folder, number)[number]
 
 
 def _pairs(text: str) -> list[Point]:
@@ -48,7 +51,7 @@ def _pairs(text: str) -> list[Point]:
 
 
 def read_reference(folder: Path) -> Episode:
-    screens, steps = list(reference_screens(folder).values()), None
+    screens, steps = list(_screens(folder, folder, folder).values()), None
     if (events := folder / "eventStructs.txt").exists():
         lines = [line for line in enumerate(read_text(events).split("\n"), 1) if line[1].strip()]
         if len(lines) > len(screens):

@@ -1,0 +1,78 @@
+"""A LlamaTouch data set as a suite. Its tasks have no check: their annotations judge them."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..core.action import Action
+from ..core.errors import UsageError
+from ..core.screen import Screen
+from ..states.llamatouch.dataset import read_tasks
+from ..storage.traces import read_trace
+from ..storage.traces.parts import numbered
+from ..tasks.instance import TaskInstance, TaskSpec
+
+if TYPE_CHECKING:
+    from ..tasks.task import Move
+
+SUITE = "llamatouch"
+#: AgentEnv's budget. The few longer references get twice their length.
+MAX_STEPS = 30
+
+
+def specs(name: str) -> list[TaskSpec]:
+    """Like a module of tasks, the folder is looked for from here and from pytest's rootdir."""
+    places = (Path(base, Path(name).expanduser()).absolute() for base in ("", *sys.path[:2]))
+    folder = next((place for place in places if name and place.is_dir()), None)
+    if folder is None:
+        raise UsageError(f"expected llamatouch:DIR, the folder of a data set; {name!r} is none")
+    tables = sorted(path for path in folder.iterdir() if path.suffix.lower() == ".tsv")
+    if len(tables) != 1:
+        raise UsageError(f"{folder} must hold one .tsv file of tasks, but has {len(tables)}")
+    found = []
+    for task in read_tasks(tables[0], folder):
+        # The published table lists all categories, which are downloaded one by one.
+        if screens := len(numbered(task.reference, ".xml")):
+            budget = MAX_STEPS if screens <= MAX_STEPS else 2 * screens
+            tags = tuple(filter(None, (task.category, task.app)))
+            spec = TaskSpec(task.name, SUITE, task, Reference, budget, tags=tags)
+            found.append(replace(spec, optimal_steps=max(1, screens - 1)))
+    if not found:
+        raise UsageError(f"none of the reference traces that {tables[0]} lists is in {folder}")
+    return found
+
+
+def _scaled(action: Action, recorded: tuple[int, int], screen: Screen) -> Action:
+    if action.action_type == "input_text":
+        return replace(action, press_enter=False)
+    if action.x is None or action.y is None:
+        return action
+    x, y = action.x * screen.size[0] // recorded[0], action.y * screen.size[1] // recorded[1]
+    return replace(action, x=x, y=y)
+
+
+class Reference(TaskInstance):
+    def setup(self) -> None:
+        self.device.go_home()
+        self.goal = self.spec.source.description
+
+    def check(self, answer: str | None) -> None:
+        return None
+
+    def teardown(self) -> None:
+        """The data set says nothing of how to undo a task."""
+
+    def solution(self) -> Iterable[Move] | None:
+        """The reference's own actions."""
+        with self.own_code("the reference"):
+            reference = read_trace(self.spec.source.reference)
+        pairs = zip(reference.steps, reference.screens, strict=False)
+        moves = [
+            partial(_scaled, step.action, screen.size) for step, screen in pairs if step.action
+        ]
+        return moves or None
