@@ -147,7 +147,7 @@ def verdict(summary: dict[str, Any], results: Sequence[Result]) -> tuple[str, st
     if gate := summary.get("gate"):
         tone = {"pass": "success", "regression": "failure"}.get(gate["verdict"], "error")
         title = gate["verdict"].capitalize()
-        line = gate["headline"].removeprefix(f"{title}: ")
+        line = gate["headline"].removeprefix(f"{title.upper()}: ")
         return tone, title, line[:1].upper() + line[1:]
     marks, line = Counter(map(mark, results)), "No baseline was given, so nothing is gated."
     judged = counted(len(results) - marks["error"], "episode")
