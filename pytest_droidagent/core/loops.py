@@ -31,7 +31,7 @@ class Loop:
 class _Move(NamedTuple):
     """A step, in which a screen is named by the index at which it was first seen."""
 
-    before: int
+    before: int | None
     action: Action
     point: tuple[int, int] | None
     after: int | None
