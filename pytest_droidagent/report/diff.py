@@ -52,16 +52,18 @@ def diff_images(a: Path, b: Path, picture: Path) -> Finding:
 def diff_episodes(name: str, alignment: Alignment, picture: Path) -> Finding:
     if not (parting := alignment.parting):
         return Finding(name, "alike", "alike at every step")
-    panels = [
-        Panel(f"{side}, {moment.name.lower()}", moment.screen, marks, moment)
-        for pair in alignment.evidence
-        if pair.a and pair.b
-        for marks in [shares(pair.change.areas, pair.a.screen)]
-        for side, moment in zip(NAMES, (pair.a, pair.b), strict=True)
-    ]
-    write_picture(picture, panels)
+    write_picture(picture, list(_panels(alignment)))
     details = [*alignment.details(), ("Picture", str(picture))]
     return Finding(name, "parted", f"they part {parting}", details)
+
+
+def _panels(alignment: Alignment) -> Iterator[Panel]:
+    for after, pair in enumerate(alignment.evidence):
+        if pair.a and pair.b:
+            marks = shares(pair.change.areas, pair.a.screen)
+            for side, moment in zip(NAMES, (pair.a, pair.b), strict=True):
+                title = f"{side}, {'after it' if after else moment.name.lower()}"
+                yield Panel(title, moment.screen, marks, None if after else moment)
 
 
 def diff_runs(a: RunFolder, b: RunFolder, out: Path) -> Iterator[Finding]:

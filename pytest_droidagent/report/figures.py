@@ -23,8 +23,12 @@ def interval(successes: int, trials: int) -> tuple[float, float] | None:
     return max(0, centre - half), min(1, centre + half)
 
 
+def tenths(value: float | None) -> str:
+    return NONE if value is None else f"{value:.1f}"
+
+
 def number(value: float | None) -> str:
-    return NONE if value is None else f"{value:.1f}".removesuffix(".0")
+    return tenths(value).removesuffix(".0")
 
 
 def signed(value: float | None) -> str:
@@ -60,7 +64,7 @@ def duration(seconds: float | None) -> str:
     if seconds is None:
         return NONE
     if seconds < 10:
-        return f"{number(seconds)} s"
+        return f"{seconds:.1f} s" if isinstance(seconds, float) else f"{seconds} s"
     minutes, rest = divmod(round(seconds), 60)
     if minutes < 60:
         return f"{minutes} min {rest} s".removeprefix("0 min ").removesuffix(" 0 s")
@@ -69,6 +73,10 @@ def duration(seconds: float | None) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def date(stamp: str | None, form: str = "%d %b %Y, %H:%M UTC") -> str:

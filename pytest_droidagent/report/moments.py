@@ -98,6 +98,17 @@ class Moment:
         }.get(kind) or _VERBS.get(kind, kind)
 
     @property
+    def badge(self) -> str:
+        """What to write on the screen, where a ring or an arrow does not say it all."""
+        if not (action := self.step and self.step.action):
+            return ""
+        if action.action_type == "status":
+            return "Infeasible" if action.goal_status == "infeasible" else "Done"
+        if action.text:
+            return f"“{action.text}”"
+        return "" if self.point or self.arrow else self.caption
+
+    @property
     def deed(self) -> str:
         """What the agent did here, or why it did nothing."""
         return self.caption if self.step else f"Nothing: {ENDINGS[self.episode.ending]}"

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..core.episode import ENDINGS, Ending
 from ..storage.results import Result, Totals, final
-from .figures import counted, interval, mean
+from .figures import counted, interval, mean, sentence
 
 #: In the order of the table.
 STATUSES = {
@@ -138,8 +138,8 @@ def rows(results: Sequence[Result], gate: dict[str, Any] | None) -> list[Row]:
             named = table.get((entry["suite"], entry["variant"], entry["task"]))
             if named and (entry["confirmed"] or heading != "improved"):
                 named.named, named.finding = heading, entry["text"]
-    shown = (row for row in table.values() if row.results)
-    return sorted(shown, key=lambda row: (list(STATUSES).index(row.status), row.name))
+    shown, order = (row for row in table.values() if row.results), list(STATUSES)
+    return sorted(shown, key=lambda row: (order.index(row.status), not row.totals.errors, row.name))
 
 
 def verdict(summary: dict[str, Any], results: Sequence[Result]) -> tuple[str, str, str]:
@@ -148,7 +148,7 @@ def verdict(summary: dict[str, Any], results: Sequence[Result]) -> tuple[str, st
         tone = {"pass": "success", "regression": "failure"}.get(gate["verdict"], "error")
         title = gate["verdict"].capitalize()
         line = gate["headline"].removeprefix(f"{title.upper()}: ")
-        return tone, title, line[:1].upper() + line[1:]
+        return tone, title, sentence(line)
     marks, line = Counter(map(mark, results)), "No baseline was given, so nothing is gated."
     judged = counted(len(results) - marks["error"], "episode")
     if failed := marks["failure"] + marks["doubt"]:
@@ -157,7 +157,9 @@ def verdict(summary: dict[str, Any], results: Sequence[Result]) -> tuple[str, st
         return "error", "Every episode errored" if results else "No episode finished", line
     if marks["error"]:
         return "error", f"{judged} succeeded, {marks['error']:,} errored", line
-    return "error" if interrupted(summary) else "success", f"{judged} succeeded, none failed", line
+    if interrupted(summary):
+        return "error", f"Stopped early: {judged} succeeded", line
+    return "success", f"{judged} succeeded, none failed", line
 
 
 def interrupted(summary: dict[str, Any]) -> bool:

@@ -25,7 +25,10 @@ from .pictures import shares
 from .terminal import SIMULATED
 
 PARTS = "report"
-_FILTERS = ("compact", "counted", "date", "duration", "money", "number", "percent", "signed")
+_FILTERS = (
+    *("compact", "counted", "date", "duration", "money", "number", "percent", "sentence"),
+    *("signed", "tenths"),
+)
 
 
 @cache

@@ -61,26 +61,29 @@ def _write(
 
 
 def _draw(panel: Panel) -> Image.Image:
+    """At twice the size, as pillow smooths no edges."""
     width, height = panel.screen.size if all(panel.screen.size) else (9, 20)
-    scale = WIDTH / width
-    size = WIDTH, min(max(1, round(height * scale)), 8 * WIDTH)
+    scale = 2 * WIDTH / width
+    size = 2 * WIDTH, min(max(2, round(height * scale)), 16 * WIDTH)
     shot = panel.screen.image
-    image = shot.resize(size, reducing_gap=2) if shot else Image.new("RGB", size, "white")
+    image = (
+        shot.resize(size, Image.Resampling.BILINEAR) if shot else Image.new("RGB", size, "white")
+    )
     draw = ImageDraw.Draw(image, "RGBA")
     for element in () if shot else panel.screen.elements:
         left, top, right, bottom = (side * scale for side in element.bounds)
-        draw.rectangle((left, top, right, bottom), outline=LINE)
-        _write(draw, (left + 3, top + 2), element.label, 12, MUTED)
+        draw.rectangle((left, top, right, bottom), outline=LINE, width=2)
+        _write(draw, (left + 6, top + 4), element.label, 24, MUTED)
     for area in panel.areas:
         left, top, right, bottom = (share * size[i % 2] for i, share in enumerate(area))
-        draw.rectangle((left - 4, top - 4, right + 4, bottom + 4), (*CHANGED, 28), CHANGED, 2)
+        draw.rectangle((left - 8, top - 8, right + 8, bottom + 8), (*CHANGED, 28), CHANGED, 4)
     if panel.moment and (point := panel.moment.point):
         centre = point[0] * scale, point[1] * scale
-        draw.circle(centre, 22, (*TOUCH, 70), "white", 6)
-        draw.circle(centre, 20, None, TOUCH, 3)
+        draw.circle(centre, 44, (*TOUCH, 70), "white", 12)
+        draw.circle(centre, 41, None, TOUCH, 6)
     if panel.moment and (arrow := panel.moment.arrow):
         (x0, y0), (x1, y1) = ((x * scale, y * scale) for x, y in arrow)
-        draw.line((x0, y0, x1, y1), TOUCH, 6)
+        draw.line((x0, y0, x1, y1), TOUCH, 12)
         turn = math.degrees(math.atan2(x0 - x1, y0 - y1))
-        draw.regular_polygon((x1, y1, 18), 3, turn, TOUCH)
-    return image
+        draw.regular_polygon((x1, y1, 36), 3, turn, TOUCH)
+    return image.reduce(2)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from pathlib import Path
 from urllib.parse import quote
 
@@ -17,6 +17,18 @@ from . import figures
 from .overview import Group, interrupted
 from .pages import Pages
 from .site import REPORT
+
+#: In the order of the grid.
+HABITS = ("broke", "flaky", "fixed", "failing", "error", "passing")
+#: A run passed all of a task's trials, failed all, or was mixed. The first match names it.
+_HISTORIES = {
+    "error": "",
+    "passing": "P+",
+    "failing": "F+",
+    "broke": "P[Pm]*F+",
+    "fixed": "F+P+",
+    "flaky": ".*",
+}
 
 
 @dataclass
@@ -51,17 +63,11 @@ class Line:
 
     @cached_property
     def habit(self) -> str:
-        """One change of outcome is a break or a fix. More, or a mixed run, is flakiness."""
-        rates = self.rates
-        if any(0 < rate < 1 for rate in rates) or sum(a != b for a, b in pairwise(rates)) > 1:
-            return "flaky"
-        if not rates:
-            return "error"
-        habits = {(1, 0): "broke", (0, 1): "fixed", (0, 0): "failing", (1, 1): "passing"}
-        return habits[round(rates[0]), round(rates[-1])]
-
-
-HABITS = ("broke", "flaky", "fixed", "failing", "error", "passing")
+        """To stop passing for good is a break, and to start is a fix. Other changes are flaky."""
+        history = "".join({0.0: "F", 1.0: "P"}.get(rate, "m") for rate in self.rates)
+        return next(
+            habit for habit, pattern in _HISTORIES.items() if re.fullmatch(pattern, history)
+        )
 
 
 @dataclass(frozen=True)

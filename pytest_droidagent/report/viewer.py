@@ -7,7 +7,7 @@ import json
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
 from ..core.episode import Episode
@@ -16,7 +16,8 @@ from ..core.loops import find_loops
 from ..core.screen import Screen
 from ..core.secrets import mask_data
 from ..states.describing import selector_text
-from ..storage import files
+from ..states.explaining import read_record
+from ..storage.files import write_bytes
 from ..storage.results import Result
 from ..verify.verdicts import read_verdicts
 from . import stored
@@ -59,10 +60,10 @@ def write_episode(pages: Pages, result: Result, **context: Any) -> None:
         folder=folder,
         moments=moments(episode),
         elements=[_write_elements(pages, screen) for screen in episode.screens],
-        loops={loop.index: loop for loop in find_loops(episode)},
+        loops={loop.index: loop for loop in attempt(lambda: find_loops(episode)) or ()},
         verdicts=verdicts,
         judged={step.index: step for step in verdicts.steps} if verdicts else {},
-        states=attempt(lambda: _read_states(folder)) if folder else None,
+        states=attempt(lambda: read_record(folder)) if folder else None,
         files=sorted(path for path in folder.iterdir() if path.is_file()) if folder else [],
         troubles=troubles,
     )
@@ -73,11 +74,6 @@ def _readable(episode: Episode) -> Episode:
     for screen in episode.screens:
         _ = screen.size
     return episode
-
-
-def _read_states(folder: Path) -> dict[str, Any] | None:
-    path = folder / "states.json"
-    return files.read_json(path, "states-match", 1) if path.exists() else None
 
 
 def _digest(text: str) -> str:
@@ -108,5 +104,5 @@ def _write_elements(pages: Pages, screen: Screen) -> str:
             for element in counted(screen)
         ]
         script = f'screens["{name}"] = {json.dumps(mask_data(elements))};\n'
-        files.write_bytes(path, script.encode())
+        write_bytes(path, script.encode())
     return name

@@ -4,7 +4,7 @@
 const screens = {};
 
 const picker = (() => {
-  const panel = document.getElementById("picker");
+  const [list, output] = ["elements", "selector"].map((id) => document.getElementById(id));
   let staged;
 
   function load(name) {
@@ -35,10 +35,8 @@ const picker = (() => {
   }
 
   async function attach(screen, name) {
-    const [list, output] = panel.querySelectorAll("select, #selector");
     staged = screen;
     output.hidden = true;
-    panel.hidden = !name;
     if (name) await load(name);
     if (staged !== screen) return;
     const elements = screens[name] ?? [];
@@ -49,20 +47,20 @@ const picker = (() => {
       mark(element);
       list.selectedIndex = elements.indexOf(element) + 1;
       output.hidden = !element;
+      output.classList.toggle("above", element?.bounds[1] > svg.viewBox.baseVal.height / 2);
       output.querySelector("code").textContent = element?.selector ?? "";
     }
 
     list.replaceChildren(
-      new Option("Click an element on the screen, or choose one"),
+      new Option(elements.length ? "Pick an element…" : "No elements"),
       ...elements.map(({ name, kind }) => new Option([name.slice(0, 60), kind].filter(Boolean).join(" · "))),
     );
+    list.disabled = !elements.length;
     list.onchange = () => pick(elements[list.selectedIndex - 1]);
     screen.onpointermove = (event) => hover(under(event, svg, elements));
     screen.onpointerleave = () => hover();
-    screen.onclick = (event) => {
-      pick(under(event, svg, elements));
-      panel.scrollIntoView({ block: "nearest" });
-    };
+    screen.onclick = (event) => pick(under(event, svg, elements));
+    document.onkeydown = ({ key }) => key === "Escape" && pick();
   }
 
   return { attach };
