@@ -39,6 +39,7 @@ def _imported():
     """pytester forgets what a run imports, and extension modules cannot be imported twice."""
     for name in ("numpy", "yaml", "PIL.ImageFont", "PIL.PngImagePlugin"):
         import_module(name)
+    _ = import_module("openai").OpenAI(api_key="none").chat.completions  # imports its transport
     for module in pkgutil.walk_packages(pytest_droidagent.__path__, "pytest_droidagent."):
         if ".androidworld." not in module.name and not module.name.endswith("__main__"):
             import_module(module.name)
