@@ -11,9 +11,10 @@ NAMES = ("close-up", "overview")
 #: The longest sides of the two pictures, and the white border that leaves room for marks.
 CLOSE_UP, OVERVIEW, BORDER = 640, 1024, 30
 #: What the close-up shows around the control, and how far up and down it follows the group, as
-#: shares of the screen's shorter side. In a whole list the control would be lost; but the group's
-#: width is never cut, as a switch's label is at the other end of its row.
+#: shares of the screen's shorter side. In a whole list the control would be lost.
 CONTEXT, REACH = 0.18, 0.5
+#: How far it follows the group sideways, in widths of the control: from a switch to its label.
+SIDEWAYS = 8
 PURPLE, GREEN, RED = (160, 32, 240), (0, 160, 60), (255, 0, 0)
 LINE, TAG = 4, 24
 
@@ -22,11 +23,13 @@ def draw_lenses(screenshot: Image.Image, regions: Regions) -> tuple[bytes, bytes
     """The close-up and the overview, as JPEGs."""
     whole = Bounds(0, 0, *screenshot.size)
     context, reach = (round(share * min(screenshot.size)) for share in (CONTEXT, REACH))
-    band = grow(regions.control, reach)._replace(left=0, right=whole.right)
-    shown = union(grow(regions.control, context), regions.group.clip(band))
+    control = regions.control
+    wide = grow(control, SIDEWAYS * control.width)
+    band = grow(control, reach)._replace(left=wide.left, right=wide.right)
+    shown = union(grow(control, context), regions.group.clip(band))
     close_up = _View(screenshot, shown.clip(whole), CLOSE_UP)
-    close_up.outline(regions.control, "1", PURPLE)
-    close_up.dot(regions.point)
+    close_up.outline(control, "1", PURPLE)
+    close_up.dot(regions.point, min(control.width, control.height))
     overview = _View(screenshot, whole, OVERVIEW)
     overview.outline(regions.group, "2", GREEN)
     return close_up.encode(), overview.encode()
@@ -56,10 +59,11 @@ class _View:
         self.draw.rectangle(label, fill=color)
         self.draw.text(label.center, tag, "white", ImageFont.load_default(TAG - 4), "mm")
 
-    def dot(self, point: tuple[int, int]) -> None:
-        """Translucent, as it covers the very text or icon that is to be read."""
-        self.draw.circle(self.place(*point), 11, fill=(*RED, 50))
-        self.draw.circle(self.place(*point), 4, fill=(*RED, 170))
+    def dot(self, point: tuple[int, int], room: int) -> None:
+        """Translucent, and small beside ``room``, as it covers what is to be read."""
+        radius = min(4, max(2, room * self.scale / 12))
+        self.draw.circle(self.place(*point), 3 * radius, fill=(*RED, 50))
+        self.draw.circle(self.place(*point), radius, fill=(*RED, 170))
 
     def encode(self) -> bytes:
         file = io.BytesIO()

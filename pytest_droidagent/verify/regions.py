@@ -60,8 +60,7 @@ def find_nodes(screen: Screen, point: Point) -> tuple[Element | None, Element | 
     under = [node for node in screen.nodes if node.visible and node.bounds.contains(*point)]
     small = [node for node in under if node.bounds.area < limit]
     active = [node for node in small if node.clickable or node.long_clickable or node.editable]
-    # Of two with one size, the later is inside the earlier or is drawn over it.
-    control = min(reversed(active or small), key=lambda node: node.bounds.area, default=None)
+    control = _topmost(active or small, point)
     if control is None:
         return None, None
     if len(leaves(control, screen)) > 1:
@@ -69,6 +68,16 @@ def find_nodes(screen: Screen, point: Point) -> tuple[Element | None, Element | 
     around = control.ancestors() if control.parent else sorted(under, key=lambda n: n.bounds.area)
     larger = (n for n in around if n.bounds.area >= CLEARLY_LARGER * control.bounds.area)
     return control, next((node for node in larger if len(leaves(node, screen)) > 1), None)
+
+
+def _topmost(nodes: list[Element], point: Point) -> Element | None:
+    """A dump does not say what covers what, but agents aim at the middle of what they see."""
+    boxes = {node.bounds for node in nodes}
+    inner = [n for n in nodes if not any(b != n.bounds and b.clip(n.bounds) == b for b in boxes)]
+    # Of two with one rectangle, the later is inside the earlier or is drawn over it.
+    return min(
+        reversed(inner), key=lambda n: (n.bounds.center != point, n.bounds.area), default=None
+    )
 
 
 def leaves(node: Element, screen: Screen) -> list[Element]:
