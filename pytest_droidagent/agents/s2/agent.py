@@ -62,6 +62,7 @@ class AgentS2:
         loops = find_loops(self._trail)
         if not loops or loops[-1].index != len(steps) - 1:
             return None
+        self._trail = Episode(task="")  # the way out may begin with a step of the loop
         return f"{loops[-1].length} action{'s' * (loops[-1].length > 1)}"
 
     def _fail(self, trouble: str) -> None:
