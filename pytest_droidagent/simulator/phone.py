@@ -44,7 +44,7 @@ class Phone:
                 "wifi_on": "1",
             },
             "secure": {},
-            "system": {"screen_brightness": "102"},
+            "system": {"screen_brightness": "102", "screen_brightness_mode": "0"},
         }
         self.apps: dict[str, App] = {}
         for app in APPS:
@@ -63,6 +63,21 @@ class Phone:
             self.files.mkdir(folder, parents=True)
         app.prepare()
         self.files.copy(app.data, snapshot)
+
+    def is_on(self, radio: str) -> bool:
+        return self.settings["global"].get(f"{radio}_on") in ("1", "2")
+
+    def flip(self, radio: str) -> None:
+        """Switch ``wifi``, ``bluetooth`` or ``airplane_mode``, as its switch on the screen does."""
+        if radio == "airplane_mode":
+            self.set_airplane_mode(not self.is_on(radio))
+        else:
+            self.settings["global"][f"{radio}_on"] = str(int(not self.is_on(radio)))
+
+    @property
+    def brightness(self) -> float:
+        level = self.settings["system"].get("screen_brightness", "")
+        return min(1, max(0, (int(level) - 1) / 254)) if level.isdecimal() else 0
 
     def set_airplane_mode(self, on: bool) -> None:
         radios = self.settings["global"]

@@ -7,6 +7,7 @@ import glob
 import posixpath
 import re
 import time
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -57,6 +58,15 @@ class Shell:
             self.status = int(not status) if pipeline.negated else status
         return self.status if script else 0
 
+    def _apart(self, script: syntax.Script, streams: Streams) -> int:
+        """Run in a copy of this shell, whose ``cd``, variables and ``exit`` stay its own."""
+        child = copy(self)
+        child.variables = dict(self.variables)
+        try:
+            return child._script(script, streams)
+        except _Exit:
+            return child.status
+
     def _command(self, command: syntax.Command, outer: Streams) -> int:
         streams = replace(outer)
         try:
@@ -73,6 +83,8 @@ class Shell:
                 for value in self._expand(words, streams):
                     self.variables[name] = value
                     status = self._script(body, streams)
+            case syntax.Subshell(body):
+                status = self._apart(body, streams)
             case list(script):
                 status = self._script(script, streams)
             case _:
@@ -108,7 +120,10 @@ class Shell:
             name, _, value = self._text(words[0], streams).partition("=")
             self.variables[name], words = value, words[1:]
         match self._expand(words, streams):
-            case [] | ["export", *_]:
+            case []:
+                return 0
+            case ["export", *pairs]:
+                self.variables |= dict(pair.split("=", 1) for pair in pairs if "=" in pair)
                 return 0
             case ["exit", *code]:
                 self.status = int(code[0]) % 256 if code and code[0].isdecimal() else self.status
@@ -144,7 +159,7 @@ class Shell:
 
     def _value(self, part: syntax.Part, streams: Streams) -> str:
         if isinstance(part.value, list):
-            self._script(part.value, captured := Streams(stderr=streams.stderr))
+            self._apart(part.value, captured := Streams(stderr=streams.stderr))
             return captured.stdout.decode(errors="replace").rstrip("\n")
         if not part.variable:
             return part.value

@@ -37,9 +37,14 @@ class For:
 
 
 @dataclass
+class Subshell:
+    body: Script
+
+
+@dataclass
 class Command:
     words: list[Word] = field(default_factory=list)
-    compound: If | For | Script | None = None
+    compound: If | For | Subshell | Script | None = None
     #: Each a file descriptor, an operator and a target.
     redirects: list[tuple[int, str, Word]] = field(default_factory=list)
 
@@ -128,7 +133,7 @@ class _Parser:
             else:
                 return command
 
-    def compound(self) -> If | For | Script | None:
+    def compound(self) -> If | For | Subshell | Script | None:
         if self.keyword("if"):
             return self.conditional()
         if found := self.token(r"for\s+(\w+)\s+in\b"):
@@ -137,7 +142,7 @@ class _Parser:
             self.expect("do")
             return For(found[1], words, self.until("done"))
         if self.keyword("("):
-            return self.until(")")
+            return Subshell(self.until(")"))
         return self.until("}") if self.keyword("{") else None
 
     def conditional(self) -> If:

@@ -40,7 +40,7 @@ class App:
     #: The name on the launcher, and the activity that it opens; a mere service has neither.
     label = ""
     activity = ""
-    icon = "item"
+    icon = "apps"
     accent = "#0b57d0"
 
     def __init__(self, phone: Phone, package: str = "") -> None:

@@ -13,7 +13,7 @@ from ..ui.view import ACCENT, FAINT, INK, MUTED, PAPER, WIDTH, Style, View
 from .app import App
 from .expense_book import CATEGORIES, Expense, ExpenseBook
 
-_INCOME, _RECENT = 2, 10
+_INCOME, _RECENT = 2, 4
 
 
 class ProExpense(App):
@@ -27,6 +27,7 @@ class ProExpense(App):
         ExpenseBook(self.phone.files, self.data).all()
 
     def main(self) -> Page:
+        self.prepare()
         return Home(self)
 
 
@@ -39,7 +40,7 @@ def _amount(cents: int) -> str:
 
 
 def _date(expense: Expense) -> str:
-    return f"{datetime.fromtimestamp(expense.created / 1000, UTC):%b %d, %Y %H:%M}"
+    return f"{datetime.fromtimestamp(expense.modified / 1000, UTC):%b %d, %Y %H:%M}"
 
 
 class _Listing(Page):
@@ -55,7 +56,7 @@ class Home(_Listing):
 
     def render(self) -> View:
         expenses = _book(self).all()
-        places = [("Home", "item", lambda: None), ("Expense Logs", "menu", self.show_log)]
+        places = [("Home", "wallet", lambda: None), ("Expense Logs", "menu", self.show_log)]
         drawer = partial(Drawer, self, places, "design_menu_item_text")
         totals = [kit.label("Totals", (42, 20, 400, 90), size=48)]
         for left, name in ((42, "Income"), (520, "Outcome")):
@@ -75,7 +76,6 @@ class Home(_Listing):
             kit.label("No expenses yet", (0, 200, WIDTH, 80), "tv_no_data", align="center")
         ]
         content = [card, View("LinearLayout", (0, 20, WIDTH, 126), heading), *rows]
-        content.append(View("Space", (0, 0, 0, 420)))  # the last rows scroll clear of the button
         add = partial(self.open, Form(self.app, Expense()))
         return kit.window(
             kit.toolbar("Home", kit.icon_button("menu", "Open navigation drawer", drawer)),
@@ -97,7 +97,7 @@ class Details(Popup):
 
     def ask_to_delete(self) -> None:
         buttons = {"CANCEL": None, "CONFIRM": partial(_book(self).delete, self.expense)}
-        Alert(self.owner, "Delete", buttons, "Are you sure you want to delete 1 item?")
+        Alert(self.owner, "Delete Items", buttons, "1 Item will be deleted!")
 
     def render(self) -> View:
         expense, edit = self.expense, partial(self.open, Form(self.app, self.expense))

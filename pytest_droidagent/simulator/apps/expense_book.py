@@ -23,8 +23,8 @@ _TABLE = """CREATE TABLE IF NOT EXISTS expense (
     created_date INTEGER NOT NULL, modified_date INTEGER NOT NULL
 )"""
 _NEWEST_FIRST = """SELECT expense_id, ifnull(name, '') || '', CAST(amount AS INTEGER), category,
-    ifnull(note, '') || '', CAST(created_date AS INTEGER), modified_date
-    FROM expense ORDER BY created_date DESC, expense_id DESC"""
+    ifnull(note, '') || '', created_date, CAST(modified_date AS INTEGER)
+    FROM expense ORDER BY modified_date DESC, expense_id DESC"""
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ class Markor(App):
     label = "Markor"
     activity = ".activity.MainActivity"
     icon = "edit"
-    accent = "#d32f2f"
+    accent = "#3949ab"
 
     def prepare(self) -> None:
         self.phone.files.mkdir(NOTEBOOK, parents=True)
@@ -42,7 +42,7 @@ class Notebook(Folder):
             self.open_file(path)
 
     def ask_to_delete(self) -> None:
-        names = "\n".join(self.selected[:5] + ["…"] * (len(self.selected) > 5))
+        names = "\n".join(self.selected[:5] + ["..."] * (len(self.selected) > 5))
         Alert(self, "Confirm Delete", {"CANCEL": None, "OK": self.delete}, names)
 
     def ask_to_rename(self) -> None:
@@ -113,8 +113,9 @@ class New(Alert):
         self.focus = name
 
     def body(self) -> list[View]:
+        hint = "" if self.name.text else "my_note"
         boxes = [
-            kit.text_box(self.name, "my_note", (63, 0, 600, 149), "new_file_dialog__name"),
+            kit.text_box(self.name, hint, (63, 0, 600, 149), "new_file_dialog__name"),
             kit.text_box(self.extension, "", (683, 0, 194, 149), "new_file_dialog__ext"),
         ]
         caption = kit.label("Name", (63, 10, 400, 60), size=36, color=MUTED)

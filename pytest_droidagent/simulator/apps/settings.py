@@ -3,26 +3,35 @@
 from collections.abc import Callable
 from functools import partial
 
-from ..ui.dialogs import Popup
 from ..ui.page import Page
+from ..ui.shade import Brightness
+from ..ui.text import Field
 from ..ui.view import BOTTOM, FAINT, HEIGHT, MUTED, WIDTH, Style, View
-from ..ui.widgets import icon_button, label, row, scroller, toolbar, window
+from ..ui.widgets import icon_button, label, row, scroller, text_box, toolbar, window
 from .app import App, Intent
 
-_HOME = {
-    "Network & internet": "Mobile, Wi\N{NON-BREAKING HYPHEN}Fi, hotspot",
-    "Connected devices": "Bluetooth, pairing",
-    "Apps": "Assistant, recent apps, default apps",
-    "Notifications": "Notification history, conversations",
-    "Battery": "100%",
-    "Storage": "43% used - 4.58 GB free",
-    "Sound & vibration": "Volume, haptics, Do Not Disturb",
-    "Display": "Dark theme, font size, brightness",
-    "Wallpaper & style": "Colors, themed icons, app grid",
-    "Accessibility": "Display, interaction, audio",
-    "Security": "Screen lock, Find My Device, app security",
-    "System": "Languages, gestures, time, backup",
-    "About emulated device": "Simulated phone",
+_HOME = (
+    ("Network & internet", "Mobile, Wi\N{NON-BREAKING HYPHEN}Fi, hotspot", "wifi"),
+    ("Connected devices", "Bluetooth, pairing", "devices"),
+    ("Apps", "Assistant, recent apps, default apps", "apps"),
+    ("Notifications", "Notification history, conversations", "bell"),
+    ("Battery", "100%", "battery"),
+    ("Storage", "43% used - 4.58 GB free", "menu"),
+    ("Sound & vibration", "Volume, haptics, Do Not Disturb", "sound"),
+    ("Display", "Dark theme, font size, brightness", "gear"),
+    ("Wallpaper & style", "Colors, themed icons, app grid", "edit"),
+    ("Accessibility", "Display, interaction, audio", "person"),
+    ("Security", "Screen lock, Find My Device, app security", "lock"),
+    ("System", "Languages, gestures, time, backup", "info"),
+    ("About emulated device", "Simulated phone", "phone"),
+)
+#: What a search finds, and the section that has it.
+_INDEX = {
+    **{title: title for title, _, _ in _HOME},
+    "Wi-Fi": "Internet",
+    "Bluetooth": "Bluetooth",
+    "Airplane mode": "Network & internet",
+    "Brightness level": "Display",
 }
 _SHORTCUTS = {
     "android.settings.AIRPLANE_MODE_SETTINGS": "Network & internet",
@@ -60,13 +69,32 @@ class Home(_Preferences):
         glass = View("ImageButton", (11, 0, 154, 143), style=Style(icon="search", color=MUTED))
         search = View("CardView", (44, 550, 992, 143), [glass, hint], id="search_bar")
         search.style = Style(fill=FAINT, radius=71)
+        search.on_click = partial(self.open, Search(self.app))
         title = label("Settings", (66, 352, 600, 132), "homepage_title", size=96)
         bar = View("LinearLayout", (0, 0, WIDTH, 737), [title, search], id="app_bar")
-        rows = scroller(
-            (self.link(*entry, "item") for entry in _HOME.items()), "recycler_view", 737
-        )
+        rows = scroller((self.link(*entry) for entry in _HOME), "recycler_view", 737)
         full = (0, 0, WIDTH, BOTTOM)
         return window(View("ScrollView", full, [bar, rows], id="settings_homepage_container"))
+
+
+class Search(Page):
+    def __init__(self, app: App) -> None:
+        super().__init__(app)
+        self.query = self.focus = Field()
+
+    def render(self) -> View:
+        def letters(text: str) -> str:
+            return "".join(filter(str.isalnum, text.lower()))
+
+        wanted = letters(self.query.text)
+        found = (
+            row(title, partial(self.open, Section(self.app, section)), section)
+            for title, section in _INDEX.items()
+            if wanted and wanted in letters(title)
+        )
+        box = text_box(self.query, "Search settings", (140, 138, 900, 147), "search_src_text")
+        up = toolbar("", icon_button("back", "Navigate up", self.close))
+        return window(up, box, scroller(found, "list_results"))
 
 
 class Section(_Preferences):
@@ -94,45 +122,33 @@ class Section(_Preferences):
         content = [bar, scroller(rows, "recycler_view", 598)]
         return window(View("ScrollView", (0, 0, WIDTH, HEIGHT), content, id="content_parent"))
 
-    def is_on(self, key: str) -> bool:
-        return self.phone.settings["global"].get(key, "0") != "0"
-
-    def switch(self, title: str, key: str, icon: str = "") -> View:
-        return row(title, partial(self.toggle, key), icon=icon, checked=self.is_on(key))
-
-    def toggle(self, key: str) -> None:
-        if key == "airplane_mode_on":
-            self.phone.set_airplane_mode(not self.is_on(key))
-        else:
-            self.phone.settings["global"][key] = str(int(not self.is_on(key)))
-
-    @property
-    def wifi(self) -> bool:
-        return self.phone.settings["global"].get("wifi_on") in ("1", "2")
+    def switch(self, title: str, radio: str, icon: str = "") -> View:
+        flip = partial(self.phone.flip, radio)
+        return row(title, flip, icon=icon, checked=self.phone.is_on(radio))
 
     def network(self) -> list[View]:
+        link = ("AndroidWifi", "wifi") if self.phone.is_on("wifi") else ("T-Mobile", "signal")
         return [
-            self.link("Internet", "AndroidWifi" if self.wifi else "T-Mobile", "wifi"),
-            self.link("Calls & SMS", "T-Mobile", "item"),
-            self.link("SIMs", "T-Mobile", "item"),
-            self.switch("Airplane mode", "airplane_mode_on", "airplane_mode"),
-            self.link("Hotspot & tethering", "Off", "item"),
-            self.link("Data Saver", "Off", "item"),
-            self.link("VPN", "None", "item"),
+            self.link("Internet", *link),
+            self.link("Calls & SMS", "T-Mobile", "phone"),
+            self.link("SIMs", "T-Mobile", "file"),
+            self.switch("Airplane mode", "airplane_mode", "airplane_mode"),
+            self.link("Hotspot & tethering", "Off", "devices"),
+            self.link("Data Saver", "Off", "download"),
+            self.link("VPN", "None", "lock"),
             self.link("Mobile plan"),
             self.link("Private DNS", "Automatic"),
         ]
 
     def internet(self) -> list[View]:
-        flip = partial(self.phone.settings["global"].update, wifi_on=str(int(not self.wifi)))
         networks = [
             self.link("AndroidWifi", "Connected", "wifi"),
             self.link("Add network", "", "plus"),
         ]
         return [
-            self.link("T-Mobile", "Connected / 3G", "item"),
-            row("Wi-Fi", flip, checked=self.wifi),
-            *(networks if self.wifi else []),
+            self.link("T-Mobile", "Connected / 3G", "signal"),
+            self.switch("Wi-Fi", "wifi"),
+            *networks * self.phone.is_on("wifi"),
             self.link(
                 "Network preferences", "Wi\N{NON-BREAKING HYPHEN}Fi turns back on automatically"
             ),
@@ -140,42 +156,27 @@ class Section(_Preferences):
         ]
 
     def devices(self) -> list[View]:
-        warning = "" if self.is_on("bluetooth_on") else "Bluetooth will turn on to pair"
+        warning = "" if self.phone.is_on("bluetooth") else "Bluetooth will turn on to pair"
         return [
             self.link("Pair new device", warning, "plus"),
-            self.link("See all", icon="item"),
+            self.link("See all", icon="forward"),
             self.link("Connection preferences", "Bluetooth, Android Auto"),
         ]
 
     def connections(self) -> list[View]:
-        return [self.link(name, icon="item") for name in ("Bluetooth", "Cast", "Printing")]
+        icons = {"Bluetooth": "bluetooth", "Cast": "devices", "Printing": "file"}
+        return [self.link(name, icon=icon) for name, icon in icons.items()]
 
     def bluetooth(self) -> list[View]:
         more = [
             self.link("Device name", "Simulated phone"),
             self.link("Pair new device", "", "plus"),
         ]
-        return [self.switch("Use Bluetooth", "bluetooth_on"), *more * self.is_on("bluetooth_on")]
+        return [self.switch("Use Bluetooth", "bluetooth"), *more * self.phone.is_on("bluetooth")]
 
     def display(self) -> list[View]:
         return [
-            row("Brightness level", partial(Brightness, self), f"{_brightness(self):.0%}"),
+            row("Brightness level", partial(Brightness, self), f"{self.phone.brightness:.0%}"),
             self.link("Lock screen", "Show all notification content"),
             self.link("Screen timeout", "After 30 minutes of inactivity"),
         ]
-
-
-def _brightness(page: Page) -> float:
-    level = page.phone.settings["system"].get("screen_brightness", "")
-    return min(1, max(0, (int(level) - 1) / 254)) if level.isdecimal() else 0
-
-
-class Brightness(Popup):
-    def slide(self, share: float) -> None:
-        self.phone.settings["system"]["screen_brightness"] = str(1 + round(254 * share))
-
-    def render(self) -> View:
-        slider = View("SeekBar", (0, 0, 996, 126), id="com.android.systemui:id/slider")
-        slider.description, slider.progress = "Display brightness", _brightness(self)
-        slider.on_slide = self.slide
-        return self.panel(42, 170, 996, [slider])

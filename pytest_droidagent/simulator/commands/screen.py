@@ -2,7 +2,7 @@
 
 from ..ui import draw, dump
 from ..ui.view import HEIGHT, WIDTH
-from .call import Call, Command, Failure, lines
+from .call import Call, Command, Failure
 
 _KEYS = {
     "3": "HOME",
@@ -82,38 +82,6 @@ def uiautomator(call: Call) -> str:
     return f"UI hierchary dumped to: {path}\n"  # sic
 
 
-def dumpsys(call: Call) -> str:
-    windows = call.phone.windows
-    front = windows.frame().component
-    window = f"Window{{1 u0 {front}}}"
-    listing = f"  Window #0 {window}:\n      Surface: shown=true layer=0\n    isVisible=true\n"
-    displays = f"  mCurrentFocus={window}\n    mCurrentRotation=ROTATION_0\n"
-    frame = f"[0, 0, {WIDTH}, {HEIGHT}]"
-    match call.args:
-        case ["window", "windows"]:
-            return f"WINDOW MANAGER WINDOWS (dumpsys window windows)\n{listing}"
-        case ["window", *_]:
-            return f"WINDOW MANAGER DISPLAY CONTENTS (dumpsys window displays)\n{displays}{listing}"
-        case ["activity", "recents"]:
-            return "ACTIVITY MANAGER RECENT TASKS (dumpsys activity recents)\n" + lines(
-                f"  * Recent #{rank}: Task{{#{task.id} A={task.package}}}\n    id={task.id}"
-                for rank, task in enumerate(reversed(windows.tasks))
-            )
-        case ["activity", *_]:
-            return (
-                f"  topResumedActivity=ActivityRecord{{1 u0 {front}}} t{windows.tasks[-1].id}}}\n"
-            )
-        case ["input"]:
-            return (
-                "      SurfaceOrientation: 0\n  Viewport INTERNAL: displayId=0, orientation=0,"
-                f" logicalFrame={frame}, physicalFrame={frame}, isActive=[1]\n"
-            )
-        case ["display"]:
-            size = f"deviceWidth={WIDTH}, deviceHeight={HEIGHT}"
-            return f"  DisplayViewport{{type=INTERNAL, valid=true, orientation=0, {size}}}\n"
-    raise Failure(f"Can't find service: {''.join(call.args[:1])}", 0)
-
-
 def wm(call: Call) -> str:
     match call.args:
         case ["size"]:
@@ -124,6 +92,6 @@ def wm(call: Call) -> str:
 
 
 COMMANDS: dict[str, Command] = {
-    **{command.__name__: command for command in (dumpsys, screencap, uiautomator, wm)},
+    **{command.__name__: command for command in (screencap, uiautomator, wm)},
     "input": input_,
 }

@@ -35,8 +35,9 @@ def cmd(call: Call) -> str | None:
         case ["connectivity", "airplane-mode", "enable" | "disable" as wanted]:
             call.phone.set_airplane_mode(wanted == "enable")
         case ["connectivity", "airplane-mode"]:
-            on = call.phone.settings["global"].get("airplane_mode_on") == "1"
-            return "enabled\n" if on else "disabled\n"
+            return "enabled\n" if call.phone.is_on("airplane_mode") else "disabled\n"
+        case ["statusbar", "expand-notifications" | "expand-settings"]:
+            call.phone.windows.pull_shade()
         case ["package" | "activity" | "settings" as name, *args]:
             call.run([{"package": "pm", "activity": "am"}.get(name, name), *args])
         case _:
@@ -87,6 +88,17 @@ def whoami(call: Call) -> str:
     return "root\n" if call.phone.rooted else "shell\n"
 
 
+def id_(call: Call) -> str:
+    number, name = (0, "root") if call.phone.rooted else (2000, "shell")
+    return f"{number}\n" if call.args == ["-u"] else f"uid={number}({name}) gid={number}({name})\n"
+
+
+def which(call: Call) -> str:
+    found = [f"/system/bin/{name}" for name in call.args if name in call.phone.commands]
+    call.status = int(len(found) < len(call.args))
+    return lines(found)
+
+
 def logcat(call: Call) -> str:
     """Always as with ``-d``: the log so far, and no more."""
     options, _ = call.options("cdb:t:T:v:")
@@ -96,6 +108,6 @@ def logcat(call: Call) -> str:
 
 
 COMMANDS: dict[str, Command] = {
-    command.__name__: command
-    for command in (cmd, date, getprop, logcat, service, setprop, settings, svc, whoami)
+    command.__name__.rstrip("_"): command
+    for command in (cmd, date, getprop, id_, logcat, service, setprop, settings, svc, which, whoami)
 }

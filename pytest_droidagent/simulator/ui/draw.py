@@ -9,10 +9,24 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 from ...core.element import Bounds
 from .icons import ICONS
 from .text import LINE, wrap
-from .view import ACCENT, FAINT, HEIGHT, INK, MUTED, OUTLINE, PAPER, TINT, WIDTH, Placed, Style
+from .view import (
+    ACCENT,
+    FAINT,
+    HEIGHT,
+    INK,
+    MUTED,
+    OUTLINE,
+    PAPER,
+    PLAIN,
+    TINT,
+    WIDTH,
+    Placed,
+    Style,
+)
 from .windows import Frame
 
 _PAPER = (247, 247, 251)
+_HINT = (MUTED + OUTLINE) // 2
 _Pen = ImageDraw.ImageDraw
 
 
@@ -52,7 +66,7 @@ def _png(
         if depth:  # a dialog dims what is behind it
             canvas = canvas.point([min(level, 2 * PAPER - level) * 6 // 10 for level in range(256)])
         for mark in layer:
-            if mark.text or mark.hint or mark.style != Style() or mark.kind in _CONTROLS:
+            if mark.text or mark.hint or mark.style != PLAIN or mark.kind in _CONTROLS:
                 tile = canvas.crop(mark.visible)
                 left, top = mark.bounds.left - mark.visible.left, mark.bounds.top - mark.visible.top
                 box = Bounds(left, top, left + mark.bounds.width, top + mark.bounds.height)
@@ -86,10 +100,10 @@ def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 def _paint(pen: _Pen, mark: _Mark, box: Bounds) -> None:
     style = mark.style
     if style.fill is not None or style.outline is not None:
-        outline, width = (ACCENT, 6) if mark.selection else (style.outline, 3)
+        outline, width = (ACCENT, 6) if mark.selection and style.outline else (style.outline, 3)
         edge = (box.left, box.top, box.right - 1, box.bottom - 1)
         pen.rounded_rectangle(edge, style.radius, style.fill, outline, width)
-    if control := _CONTROLS.get(mark.kind):
+    elif control := _CONTROLS.get(mark.kind):
         control(pen, mark, box)
     if style.align == "below":
         x, y = box.center[0], box.top + 90
@@ -101,8 +115,15 @@ def _paint(pen: _Pen, mark: _Mark, box: Bounds) -> None:
         )
     if mark.text and mark.hint and style.align != "top":
         pen.text((box.left + style.padding, box.top + 10), mark.hint, MUTED, _font(28))
-    if text := mark.text or mark.hint:
-        _text(pen, text, box, style if mark.text else style._replace(color=OUTLINE), mark)
+    if (text := mark.text or mark.hint) or mark.selection:
+        _text(pen, text, box, style if mark.text else style._replace(color=_HINT), mark)
+
+
+def _cursor(pen: _Pen, ends: list[float], y: float, size: int) -> None:
+    """A bar where typing goes, or the tint behind a selection."""
+    left, right = ends
+    color = ACCENT if left == right else TINT
+    pen.rectangle((left - 1, y - size * 0.6, right + 2, y + size * 0.6), color)
 
 
 def _paragraph(pen: _Pen, text: str, box: Bounds, style: Style, mark: _Mark) -> None:
@@ -111,18 +132,18 @@ def _paragraph(pen: _Pen, text: str, box: Bounds, style: Style, mark: _Mark) -> 
     for row, (start, line) in enumerate(wrap(text, box.width - 2 * style.padding, style.size)):
         if not -pitch < (top := box.top + style.padding + row * pitch) < mark.visible.height:
             continue
-        if first <= start + len(line) and last >= start:  # the cursor, or the selection
-            a, b = (left + font.getlength(line[: max(0, at - start)]) for at in (first, last))
-            pen.rectangle((a - 2, top, b + 1, top + pitch - 6), ACCENT if first == last else TINT)
+        if first <= start + len(line) and last >= start:
+            ends = [left + font.getlength(line[: max(0, at - start)]) for at in (first, last)]
+            _cursor(pen, ends, top + pitch / 2, style.size)
         pen.text((left, top), line, style.color, font)
 
 
 def _text(pen: _Pen, text: str, box: Bounds, style: Style, mark: _Mark) -> None:
-    text = text.replace("\N{NON-BREAKING HYPHEN}", "-").replace("…", "...")
+    text = text.replace("\N{NON-BREAKING HYPHEN}", "-")
     if style.align == "top":
-        _paragraph(pen, mark.text or text, box, style, mark)
+        _paragraph(pen, text, box, style, mark)
         return
-    text, (x, y) = text[:200].replace("\n", " "), box.center
+    text, (x, y) = text[:200].replace("\n", " ").replace("…", "..."), box.center
     left, right = box.left + style.padding, box.right - style.padding
     # A name that is cut short would be misread, so a long one is drawn smaller.
     fit = (right - left) / max(1, _font(style.size).getlength(text))
@@ -133,6 +154,8 @@ def _text(pen: _Pen, text: str, box: Bounds, style: Style, mark: _Mark) -> None:
         "right": ((right, y), "rm"),
         "below": ((x, box.top + 205), "mm"),
     }[style.align]
+    if mark.selection:
+        _cursor(pen, [left + font.getlength(text[:i]) for i in mark.selection], y, style.size)
     pen.text(at, text, style.color, font, anchor)
 
 

@@ -56,7 +56,7 @@ def action_button(description: str, on_click: Handler, id: str) -> View:
 
 def text_box(field: Field, hint: str, box: Box, id: str = "") -> View:
     align: Any = "top" if field.multiline else "left"
-    style = Style(align=align, outline=OUTLINE, radius=12, padding=40)
+    style = Style(align=align, outline=None if field.multiline else OUTLINE, radius=12, padding=40)
     return View("EditText", box, id=id, text=field.text, hint=hint, field=field, style=style)
 
 

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..apps.app import Intent
 from .page import Page
+from .shade import Shade
 from .text import Field
-from .view import Placed
+from .view import STATUS_BAR, Placed
 
 if TYPE_CHECKING:
     from ..phone import Phone
@@ -59,7 +60,7 @@ class Windows:
     def show(self, page: Page, *, resume: bool) -> None:
         """Bring the page's app to the front: as it was left if ``resume``, else with this page."""
         with self.transition():
-            self.top.pause()
+            self._leave()
             package = page.app.package
             task = next((task for task in self.tasks if task.package == package), None)
             task = task or AppTask(next(self._ids), package, [])
@@ -88,14 +89,27 @@ class Windows:
             self.go_home()
 
     def swipe(self, *path: int) -> None:
-        self.top.front.swipe(*path)
+        _, y, _, to_y, _ = path
+        if y < STATUS_BAR < to_y - y:
+            self.pull_shade()
+        else:
+            self.top.front.swipe(*path)
+
+    def pull_shade(self) -> None:
+        if not isinstance(self.top.front, Shade):
+            Shade(self.top.front)
 
     def press(self, key: str) -> None:
         if key == "HOME":
-            self.top.pause()
+            self._leave()
             self.go_home()
         else:
             self.top.front.press(key)
+
+    def _leave(self) -> None:
+        if isinstance(front := self.top.front, Shade):
+            front.close()
+        self.top.pause()
 
     @contextmanager
     def transition(self) -> Iterator[None]:
@@ -108,11 +122,11 @@ class Windows:
     def frame(self) -> Frame:
         if self._held and time.monotonic() < self._held[0]:
             return self._held[1]
-        top, radios = self.top, self.phone.settings["global"]
+        top = self.top
         layers, page = [top.layout()], top
         while page.dialog:
             page = page.dialog
             layers.append(page.layout())
-        status = tuple(n for n in ("wifi", "airplane_mode") if radios.get(f"{n}_on") == "1")
+        status = tuple(filter(self.phone.is_on, ("wifi", "airplane_mode")))
         clock = f"{self.phone.now:%H:%M}"
         return Frame(top.component, layers, page.focus, top.app.accent, clock, status)

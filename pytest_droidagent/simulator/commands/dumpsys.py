@@ -1,0 +1,63 @@
+"""``dumpsys``: of each service, the lines that adb's clients read."""
+
+from ..ui.view import HEIGHT, WIDTH
+from .call import Call, Command, Failure, lines
+
+_BATTERY = {
+    "AC powered": "true",
+    "USB powered": "false",
+    "Wireless powered": "false",
+    "status": 5,
+    "health": 2,
+    "present": "true",
+    "level": 100,
+    "scale": 100,
+    "voltage": 5000,
+    "temperature": 250,
+    "technology": "Li-ion",
+}
+
+
+def dumpsys(call: Call) -> str:
+    windows = call.phone.windows
+    front = windows.frame().component
+    window = f"Window{{1 u0 {front}}}"
+    listing = f"  Window #0 {window}:\n      Surface: shown=true layer=0\n    isVisible=true\n"
+    displays = f"  mCurrentFocus={window}\n    mCurrentRotation=ROTATION_0\n"
+    frame = f"[0, 0, {WIDTH}, {HEIGHT}]"
+    match call.args:
+        case ["window", "windows"]:
+            return f"WINDOW MANAGER WINDOWS (dumpsys window windows)\n{listing}"
+        case ["window", *_]:
+            return f"WINDOW MANAGER DISPLAY CONTENTS (dumpsys window displays)\n{displays}{listing}"
+        case ["activity", "recents"]:
+            return "ACTIVITY MANAGER RECENT TASKS (dumpsys activity recents)\n" + lines(
+                f"  * Recent #{rank}: Task{{#{task.id} A={task.package}}}\n    id={task.id}"
+                for rank, task in enumerate(reversed(windows.tasks))
+            )
+        case ["activity", "top"]:
+            return lines(
+                f"  ACTIVITY {task.pages[-1].component} {task.id:x} pid={2000 + task.id}"
+                for task in windows.tasks
+            )
+        case ["activity", *_]:
+            return (
+                f"  topResumedActivity=ActivityRecord{{1 u0 {front}}} t{windows.tasks[-1].id}}}\n"
+            )
+        case ["input"]:
+            return (
+                "      SurfaceOrientation: 0\n  Viewport INTERNAL: displayId=0, orientation=0,"
+                f" logicalFrame={frame}, physicalFrame={frame}, isActive=[1]\n"
+            )
+        case ["power"]:
+            return "  mWakefulness=Awake\n  mHoldingDisplaySuspendBlocker=true\n"
+        case ["battery"]:
+            state = (f"  {name}: {value}" for name, value in _BATTERY.items())
+            return lines(["Current Battery Service state:", *state])
+        case ["display"]:
+            size = f"deviceWidth={WIDTH}, deviceHeight={HEIGHT}"
+            return f"  DisplayViewport{{type=INTERNAL, valid=true, orientation=0, {size}}}\n"
+    raise Failure(f"Can't find service: {''.join(call.args[:1])}", 0)
+
+
+COMMANDS: dict[str, Command] = {"dumpsys": dumpsys}
