@@ -109,18 +109,18 @@ class _Delete(_Expenses):
 
 class ExpenseDeleteSingle(_Delete):
     goal = 'In Pro Expense, delete the expense "{name}".'
-    max_steps, optimal_steps = 12, 4
+    max_steps, optimal_steps = 12, 5
 
 
 class ExpenseDeleteMultiple(_Delete):
     goal = 'In Pro Expense, delete the expenses "{name1}", "{name2}" and "{name3}".'
-    count, max_steps, optimal_steps = 3, 24, 10
+    count, max_steps, optimal_steps = 3, 24, 11
 
 
 class ExpenseDeleteDuplicates(_Delete):
     goal = "In Pro Expense, one expense was entered twice, exactly the same. Delete one of the two."
     difficulty = "medium"
-    max_steps, optimal_steps = 16, 4
+    max_steps, optimal_steps = 16, 5
 
     def make_params(self, rng: Random) -> dict[str, str]:
         params, lookalike = super().make_params(rng), self.others[0]

@@ -29,7 +29,7 @@ class _Markor(StorageTask):
     package = "net.gsantner.markor"
     tags = ("data_edit",)
     difficulty = "medium"
-    max_steps, optimal_steps = 18, 8
+    max_steps, optimal_steps = 18, 9
 
     def make_params(self, rng: Random) -> dict[str, str]:
         new, *stems = (f"{topic}_{rng.randrange(100, 1000)}" for topic in rng.sample(_TOPICS, 6))

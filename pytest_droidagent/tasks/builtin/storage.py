@@ -2,6 +2,7 @@
 
 import hashlib
 import posixpath
+import re
 import shlex
 from collections.abc import Iterable
 
@@ -22,8 +23,8 @@ _FIND = (
 
 def survey(device: Device) -> Tree:
     """Everything in shared storage, with a digest in place of each file's text."""
-    rows = (line.partition("./") for line in device.shell(_FIND, check=True).splitlines())
-    return {path: digest.strip() or None for digest, _, path in rows}
+    rows = re.findall(r"(?m)^(?:(\w{32})  )?\./([^\r\n]+)", device.shell(_FIND, check=True))
+    return {path: digest or None for digest, path in rows}
 
 
 def _digest(text: str | None) -> str | None:
@@ -52,8 +53,10 @@ class StorageTask(Task):
 
     def setup(self, device: Device) -> None:
         files = {path: text for path, text in self.start.items() if text is not None}
-        # An interrupted run may have left these behind.
-        self._run(device, _each("rm -rf", [*files, *self.added]))
+        # An interrupted run may have left these. ``rmdir`` refuses a folder that holds anything.
+        wanted = {path for path, text in self.added.items() if text is None}
+        stale = _each("rm -f", {*files, *self.added} - wanted)
+        self._run(device, stale, _each("mkdir -p", wanted), _each("rmdir", wanted))
         self._found = survey(device)
         folders = {*self.start} - {*files} | {posixpath.dirname(path) for path in files}
         writes = (
