@@ -6,6 +6,7 @@ import json
 import random
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -77,6 +78,9 @@ class UpstreamInstance(TaskInstance):
             self.spec.source.set_device_time(self.env)
             params = self.spec.source.generate_random_params()
             params["seed"] = seed
+            if self.name == "TurnOnWifiAndOpenApp":  # whose second app only the instance names
+                self.spec = replace(self.spec, apps=(*self.spec.apps, params["app_name"]))
+                self.require_apps()
             self.task = self.spec.source(params)
             self.task.initialize_task(self.env)
             # Only now: the set-up rewords some goals, and instances change their budgets.

@@ -1,0 +1,48 @@
+"""The file in which ``droidagent audit --save`` keeps what it found."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from ..core.errors import UsageError
+from .files import read_json, write_json
+
+_KIND, _VERSION = "audit", 1
+
+
+class AuditedTask(BaseModel):
+    suite: str
+    task: str
+    #: By rule.
+    findings: dict[str, str] = {}
+    #: The trials that an agent passed by doing nothing.
+    idle_passes: list[int] = []
+    skipped: str | None = None
+
+
+class SavedAudit(BaseModel):
+    seed: int
+    trials: int
+    tasks: list[AuditedTask]
+
+    def write(self, path: Path) -> None:
+        write_json(path, _KIND, _VERSION, self.model_dump())
+
+    @classmethod
+    def read(cls, path: Path) -> "SavedAudit":
+        try:
+            return cls.model_validate(read_json(path, _KIND, _VERSION))
+        except ValidationError as invalid:
+            error = invalid.errors()[0]
+            raise UsageError(
+                f"{path}: {'.'.join(map(str, error['loc']))}: {error['msg']}"
+            ) from None
+
+    def passes_idle(self, suite: str, task: str, seed: int | None, trial: int) -> bool:
+        """Whether this very instance did, or every instance that was tried."""
+        for entry in self.tasks:
+            if (entry.suite, entry.task) == (suite, task) and entry.idle_passes:
+                if seed == self.seed and trial < self.trials:
+                    return trial in entry.idle_passes
+                return len(entry.idle_passes) == self.trials
+        return False

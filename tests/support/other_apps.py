@@ -1,0 +1,142 @@
+"""Stand-ins for the apps of android_world that the simulated phone lacks: storage, and no more."""
+
+from dataclasses import fields
+from pathlib import PurePosixPath
+
+from pytest_droidagent.androidworld.loading import load
+from pytest_droidagent.devices import apps
+from pytest_droidagent.simulator.apps.app import App
+from pytest_droidagent.simulator.database import database
+from pytest_droidagent.simulator.files import SHARED
+from pytest_droidagent.simulator.ui import widgets as kit
+from pytest_droidagent.simulator.ui.page import Page
+
+#: By app and file. A table has the columns of one of android_world's row classes, or those given.
+DATABASES = {
+    "broccoli": {"databases/broccoli": {"recipes": ("Recipe", "recipeId")}},
+    "simple calendar": {"databases/events.db": {"events": ("CalendarEvent", "id")}},
+    "tasks": {"databases/database": {"tasks": ("Task", "_id")}},
+    "open tracks": {"databases/database.db": {"tracks": ("SportsActivity", "_id")}},
+    "osmand": {"databases/map_markers_db": {"map_markers": ("OsmAndMapMarker", None)}},
+    "joplin": {
+        "databases/joplin.sqlite": {
+            "folders": ("JoplinFolder", None),
+            "notes": ("JoplinNote", None),
+            "notes_normalized": ("JoplinNormalizedNote", None),
+        }
+    },
+    "retro": {
+        "databases/playlist.db": {
+            "PlaylistEntity": "playlist_id, playlist_name",
+            "SongEntity": "song_key, playlist_creator_id, title, duration",
+        },
+        "databases/music_playback_state.db": {"playing_queue": "title"},
+    },
+    "vlc": {
+        "app_db/vlc_media.db": {
+            "Playlist": "id_playlist, name",
+            "Media": "id_media, filename",
+            "PlaylistMediaRelation": "playlist_id, media_id, position",
+        }
+    },
+}
+FOLDERS = {
+    "audio recorder": [f"{SHARED}/Android/data/com.dimowner.audiorecorder/files/Music/records"],
+    "osmand": [f"{SHARED}/Android/data/net.osmand/files/tracks"],
+    "vlc": [f"{SHARED}/VLCVideos"],
+}
+OTHERS = ("camera", "chrome", "clock", "dialer", "simple draw pro", "simple gallery")
+
+
+def columns(table):
+    if isinstance(table, str):
+        return table
+    row, key = getattr(load("task_evals.utils.sqlite_schema_utils"), table[0]), table[1]
+    return ", ".join(f'"{f.name}"' + " INTEGER PRIMARY KEY" * (f.name == key) for f in fields(row))
+
+
+class Blank(Page):
+    def __init__(self, app, *views):
+        super().__init__(app)
+        self.views = views
+
+    def render(self):
+        return kit.window(kit.toolbar(self.app.name, None), *self.views)
+
+
+class StandIn(App):
+    activity = ".Main"
+
+    def __init__(self, phone, name, databases=None):
+        super().__init__(phone, apps.package_of(name) or name)
+        self.name, self.databases = name, databases or DATABASES.get(name, {})
+
+    def prepare(self):
+        files = self.phone.files
+        for folder in FOLDERS.get(self.name, ()):
+            files.mkdir(folder, parents=True)
+        for file, tables in self.databases.items():
+            files.mkdir(str(PurePosixPath(self.data, file).parent), parents=True)
+            with database(files, f"{self.data}/{file}") as connection:
+                for name, table in tables.items():
+                    connection.execute(f"CREATE TABLE IF NOT EXISTS {name} ({columns(table)})")
+
+    def open(self, intent):
+        if intent.package != self.package:
+            return None
+        self.prepare()
+        return Blank(self)
+
+
+class Clipper(StandIn):
+    def receive(self, intent):
+        if intent.action == "clipper.set":
+            self.phone.clipboard = intent.extras["text"].replace("%s", " ")
+        if intent.action.startswith("clipper."):
+            return f'result=-1, data="{self.phone.clipboard}"'
+        return None
+
+
+class Telephony(StandIn):
+    PACKAGE, FILE = "com.android.providers.telephony", "databases/mmssms.db"
+
+    def __init__(self, phone):
+        tables = {"sms": "_id INTEGER PRIMARY KEY, address, date, body, box", "threads": "_id"}
+        super().__init__(phone, self.PACKAGE, {self.FILE: tables})
+
+    def sql(self, statement, *values):
+        with database(self.phone.files, f"{self.data}/{self.FILE}") as connection:
+            return connection.execute(statement, values).fetchall()
+
+    def file(self, box, address, body):
+        now = int(self.phone.now.timestamp() * 1000)
+        self.sql("INSERT INTO sms VALUES (NULL, ?, ?, ?, ?)", address, now, body, box)
+
+    def receive(self, intent):
+        if intent.action.endswith("SMS_RECEIVED"):
+            self.file("inbox", **intent.extras)
+
+    def query(self, uri):
+        if not uri.startswith("content://sms/"):
+            return None
+        rows = self.sql("SELECT * FROM sms WHERE box = ? ORDER BY _id DESC", uri.split("/")[-1])
+        names = ("_id", "address", "date", "body", "box")
+        return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+class Messenger(StandIn):
+    """One task's set-up sends a message, by an intent and a tap."""
+
+    def open(self, intent):
+        if intent.action != "android.intent.action.SENDTO":
+            return super().open(intent)
+        message = "sent", intent.data.removeprefix("sms:"), intent.extras["sms_body"]
+        telephony = self.phone.apps[Telephony.PACKAGE]
+        return Blank(self, kit.button("SMS", (0, 400, 300, 126), lambda: telephony.file(*message)))
+
+
+def install(phone):
+    for name in {*DATABASES, *FOLDERS, *OTHERS}:
+        phone.install(StandIn(phone, name))
+    for app in (Clipper(phone, "clipper"), Telephony(phone), Messenger(phone, "simple sms")):
+        phone.install(app)
