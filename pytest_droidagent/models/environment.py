@@ -18,6 +18,8 @@ def pointing_at(
     values = dict.fromkeys(service.BASE_URL, f"{address}/v1")
     values |= {name: address for name in service.AZURE_ENDPOINT if name in real}
     values |= {name: PLACEHOLDER_KEY for name in service.KEYS if name in real}
+    settings = (*service.AZURE_VERSION, "AZURE_OPENAI_DEPLOYMENT_NAME")  # these may be from .env
+    values |= {name: real[name] for name in settings if name in real}
     if replaying or any(name in real for name in service.AZURE_KEY):
         values["OPENAI_API_KEY"] = PLACEHOLDER_KEY
     if api_version:

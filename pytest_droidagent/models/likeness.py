@@ -33,7 +33,7 @@ _MONTH = (
 )
 _WEEKDAY = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)(?:day|sday|nesday|rsday|urday)?,? "
 _CLOCK = re.compile(
-    r"(?<!\d)\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?!\d)(?:(?:\s|\\u202f)?[AaPp][Mm]\b)?"
+    r"(?<!\d)\d{1,2}:\d\d(?::\d\d)?(?:\.\d+)?(?!\d)(?:(?:\s|\\u202f)?[AaPp][Mm]\b)?"
     r"|\b\d{4}-\d\d-\d\d(?!\d)"
     rf"|\b(?:{_WEEKDAY})?(?:{_MONTH} +\d{{1,2}}|\d{{1,2}} {_MONTH})\b(?:,? \d{{4}}\b)?"
 )

@@ -34,6 +34,7 @@ _DISRUPTIVE = ("reboot", "tcpip", "usb", "sideload", "sideload-host")
 _UIAUTOMATOR2 = re.compile(r"tcp:(?:9008|7912|6790)\b")
 #: The last packet of shell protocol 2, less the exit status.
 _EXIT = b"\x03\x01\x00\x00\x00"
+_CHUNK = 64 * 1024
 
 
 class AdbProxy(socketserver.ThreadingTCPServer):
@@ -48,12 +49,15 @@ class AdbProxy(socketserver.ThreadingTCPServer):
         #: The numbers by which the real server has known the device.
         self.transport_ids: set[str] = set()
         self.sockets: set[socket.socket] = set()
+        #: Once the agent has restarted adbd, a lost connection is its own doing.
+        self.restarted = False
 
     def __enter__(self) -> Self:
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.recorder.close()
         self.shutdown()
         self.server_close()
         for stream in list(self.sockets):  # which ends what the agent left running in a shell
@@ -98,7 +102,8 @@ class _Connection(socketserver.BaseRequestHandler):
             yield stream
 
     def _broke(self, cause: str) -> Refused:
-        self.recorder.broke(DeviceError(f"{self.serial}: {cause}"))
+        if not self.server.restarted:
+            self.recorder.broke(DeviceError(f"{self.serial}: {cause}"))
         return Refused(cause)
 
     def _ask(self, request: str) -> str:
@@ -171,7 +176,7 @@ class _Connection(socketserver.BaseRequestHandler):
         with self._upstream(f"host:tport:serial:{self.serial}") as stream:
             try:
                 if _receive(stream, 4) != b"OKAY":
-                    raise Refused(_read(stream))  # as for a moment after `adb root`
+                    raise self._broke(_read(stream))
                 number = _receive(stream, 8)
             except (EOFError, OSError):
                 raise self._broke("the adb server gave the agent no answer") from None
@@ -187,6 +192,7 @@ class _Connection(socketserver.BaseRequestHandler):
         name, *options = head.split(",")
         if name in _DISRUPTIVE:
             raise Refused(f"droidagent refuses {name}: the episode needs its device")
+        self.server.restarted |= name in ("root", "unroot")
         if name in ("abb", "abb_exec"):
             script = shlex.join(script.split("\0"))
         elif name not in ("shell", "exec"):
@@ -198,25 +204,37 @@ class _Connection(socketserver.BaseRequestHandler):
         with self.recorder.running(script) as step:
             stream.sendall(_framed(request))
             last = self._relay(stream)
-            if step and "v2" in options and last[:-1] == _EXIT and last[-1]:
+            if "v2" not in options or last is None:  # only that protocol tells how it ended
+                return
+            if last[:-1] != _EXIT:
+                self._broke("the agent's connection dropped")
+            elif step and last[-1]:
                 step.error = step.error or f"the command exited {last[-1]}"
 
-    def _relay(self, stream: socket.socket) -> bytes:
-        """Pass bytes both ways until the device is done, and give the last few of its own."""
+    def _relay(self, stream: socket.socket) -> bytes | None:
+        """Pass bytes both ways. Give the device's last few, unless the agent hung up first."""
+        hung_up = threading.Event()
 
         def send() -> None:
             with suppress(OSError):
-                while data := self.request.recv(65536):
+                while data := self.request.recv(_CHUNK):
                     stream.sendall(data)
+            hung_up.set()
+            with suppress(OSError):
                 stream.shutdown(socket.SHUT_WR)
+
+        def receive() -> bytes:
+            with suppress(ConnectionResetError):
+                return stream.recv(_CHUNK)
+            return b""
 
         stream.settimeout(None)
         threading.Thread(target=send, daemon=True).start()
         last = b""
-        while data := stream.recv(65536):
+        while data := receive():
             last = (last + data)[-len(_EXIT) - 1 :]
             self.request.sendall(data)
-        return last
+        return None if hung_up.is_set() and last[:-1] != _EXIT else last
 
 
 def _receive(stream: socket.socket, size: int) -> bytes:

@@ -65,8 +65,8 @@ class Command:
         first = self.words[0]
         if _PLACEHOLDER.search(first):
             return first
-        is_path = Path(first).name != first
-        if not (found := shutil.which(folder / Path(first).expanduser() if is_path else first)):
+        wanted = first if Path(first).name == first else str(folder / Path(first).expanduser())
+        if not (found := shutil.which(wanted)):
             advice = " To set a variable, start with `env`." if "=" in first else ""
             raise UsageError(f"the agent's program {first!r} is missing or cannot be run.{advice}")
         if found.lower().endswith((".bat", ".cmd")):

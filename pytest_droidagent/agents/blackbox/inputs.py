@@ -9,7 +9,6 @@ import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import groupby
 
 from ...core.action import Action
 
@@ -22,12 +21,14 @@ _KEY_NAMES |= {str(7 + n): key for n, key in enumerate("0123456789")}
 _KEY_NAMES |= {str(29 + n): key for n, key in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZ")}
 _KEYS = {"HOME": "navigate_home", "BACK": "navigate_back", "ENTER": "keyboard_enter"}
 _ERASING = {"DEL", "FORWARD_DEL", "MOVE_HOME", "MOVE_END"}
-_OPERATORS = "();|&\n"
+#: All between two operators that are not quoted.
+_SIMPLE_COMMAND = re.compile(r"""(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|[^();|&\n])+""", re.DOTALL)
 _WRAPPERS = {"exec", "nohup", "time", "then", "else", "do", "cmd", "{", "!"}
 #: Programs that act on the screen, or let others do so, with no command for each action.
 _UI_AUTOMATION = re.compile(r"uiautomator runtest|am instrument|app_process.*(?:uia|u2)")
 _UNREADABLE = re.compile(
-    r"app_process|sendevent|input motionevent|(?:ba)?sh\b|monkey|while|until|for"
+    r"app_process|sendevent|input motionevent|(?:ba)?sh\b|monkey|(?:while|until|for) "
+    r"|content (?:insert|call) .*portal/"
 )
 _CLEAR = Action("input_text", text="", clear_text=True, press_enter=False)
 
@@ -90,14 +91,12 @@ def _joined(last: Input, new: Input) -> list[Input]:
 
 def _commands(script: str, depth: int = 0) -> Iterator[list[str]]:
     """The words of each simple command. What a shell could not parse runs nothing."""
-    lexer = shlex.shlex(script, posix=True, punctuation_chars=_OPERATORS + "<>")
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     try:
-        tokens = list(lexer)
+        shlex.split(script)
+        commands = [shlex.split(text) for text in _SIMPLE_COMMAND.findall(script)]
     except ValueError:
         return
-    for ends, group in groupby(tokens, lambda token: bool(token) and not token.strip(_OPERATORS)):
-        words = [] if ends else list(group)
+    for words in commands:
         while words and (words[0] in _WRAPPERS or re.match(r"\w+=", words[0])):
             words.pop(0)
         if not words:

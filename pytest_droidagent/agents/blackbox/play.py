@@ -44,7 +44,7 @@ def play(
             live.episode.answer = _answer(returned, Path(briefing.answer_file))
             done = not recorder.over
     except (Exception, SystemExit):
-        if not recorder.over:  # otherwise it only tripped over our refusal
+        if not (live.ending or live.fault):  # otherwise it only tripped over our refusal
             raise
     finally:
         recorder.close()

@@ -21,7 +21,6 @@ from ...models.environment import pointing_at
 from ...models.proxy import ModelProxy, stranger
 from ...report.terminal import printable
 from ...runner import agents
-from ..attempts import Attempt
 from ..keys import ATTEMPT, CASE
 from ..run import Run
 from . import CASSETTES, PRICE, RECORD, REPLAY_IGNORE, cassette_path, replays
@@ -34,6 +33,7 @@ class Metering:
         prices = PRICE.get(run.config)
         self.terms = Terms(max_tokens=caps.max_tokens, prices=prices, spend=caps.spend)
         run.config.add_cleanup(self.terms.upstream.close)
+        run.config.add_cleanup(self._end_item)
         #: Of the item in progress.
         self._account: Account | None = None
         self._address = ""
@@ -86,20 +86,29 @@ class Metering:
                 Cassette.read(path)
 
     @pytest.hookimpl(wrapper=True)
-    def pytest_droid_attempt(self, item: pytest.Item) -> Generator[None, Attempt, Attempt]:
-        if not (case := item.stash.get(CASE, None)):
-            return (yield)
-        account = self._account = Account(self.terms, self._variables())
-        if replays(self.run, case):
-            path = cassette_path(self.run, case.key)
-            account.player = Player(path, REPLAY_IGNORE.get(item.config))
-        elif self.mode != "off" and not case.rerun:
-            account.recording = Cassette(calls=[])
-        self._address = self._proxy.open(account.serve)
+    def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None]:
+        """An item that is repeated comes by here again, and so starts afresh."""
+        if case := item.stash.get(CASE, None):
+            account = Account(self.terms, self._variables())
+            if replays(self.run, case):
+                path = cassette_path(self.run, case.key)
+                account.player = Player(path, REPLAY_IGNORE.get(item.config))
+            elif self.mode != "off" and not case.rerun:
+                account.recording = Cassette(calls=[])
+            self._account, self._address = account, self._proxy.open(account.serve)
+            self._setting_up = self._pointing_at(self._address, account).__enter__()
+        return (yield)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_teardown(self) -> Generator[None]:
         try:
-            with self._pointing_at(self._address, account) as self._setting_up:
-                return (yield)
+            return (yield)
         finally:
+            self._end_item()
+
+    def _end_item(self) -> None:
+        if self._account:
+            self._setting_up.undo()
             self._proxy.revoke(self._address)
             self._account = None
 
