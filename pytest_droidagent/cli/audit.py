@@ -7,6 +7,7 @@ fail, the known solution must pass, and the tear-down must leave later tasks una
 from __future__ import annotations
 
 import argparse
+import logging
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -57,6 +58,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError(f"--save: {arguments.save} is a folder; name a file")
     specs = _select(arguments)
     upstream, console = any(spec.suite in FAMILIES for spec in specs), Console(stderr=True)
+    if upstream:  # its checks warn whenever they give 0, as half of them have to here
+        logging.getLogger("absl").setLevel(logging.ERROR)
     with (
         open_device(arguments, upstream=upstream) as keeper,
         Progress(console=console, transient=True, disable=not console.is_terminal) as progress,
@@ -75,7 +78,9 @@ def run(arguments: argparse.Namespace) -> int:
         _save(verdicts, arguments)
     if any(verdict.findings for verdict in verdicts):
         return NO
-    return CANNOT_TELL if all(verdict.skipped for verdict in verdicts) else YES
+    if any(verdict.error for verdict in verdicts) or all(verdict.skipped for verdict in verdicts):
+        return CANNOT_TELL
+    return YES
 
 
 def _select(arguments: argparse.Namespace) -> list[TaskSpec]:
@@ -101,7 +106,7 @@ def _judge(folder: Path, task: TaskInstance, episode: Episode) -> float | None:
 def _describe(verdicts: list[Verdict], where: str) -> str:
     from ..runner.audit import RULES
 
-    audited = [verdict for verdict in verdicts if not verdict.skipped]
+    audited = [verdict for verdict in verdicts if not (verdict.skipped or verdict.error)]
     width = max(4, *(len(verdict.spec.name) for verdict in verdicts)) + 2
 
     def row(name: str, *cells: str) -> str:
@@ -110,19 +115,25 @@ def _describe(verdicts: list[Verdict], where: str) -> str:
     lines = [row("task", *RULES)]
     for verdict in verdicts:
         cells = dict.fromkeys(verdict.tried, "ok") | dict.fromkeys(verdict.findings, "FAIL")
-        shown = (cells.get(rule, "-") for rule in RULES)
-        lines.append(row(verdict.spec.name, *(shown if cells else [f"skipped: {verdict.skipped}"])))
+        shown = [cells.get(rule, "-") for rule in RULES]
+        if verdict not in audited:
+            shown = [f"error: {verdict.error}" if verdict.error else f"skipped: {verdict.skipped}"]
+        lines.append(row(verdict.spec.name, *shown))
     findings = [
         f"{verdict.spec.name}, {rule}: {verdict.findings[rule]}"
         for verdict in verdicts
         for rule in RULES
         if rule in verdict.findings
     ]
-    faulty, skipped = sum(bool(v.findings) for v in verdicts), len(verdicts) - len(audited)
-    unsolved = sum("solution" not in v.tried and not v.findings for v in audited)
-    total = f"{len(audited)} audited{where}, {faulty} with findings"
-    total += f", {unsolved} with no known solution" * bool(unsolved)
-    total += f", {skipped} skipped" * bool(skipped)
+    others = {
+        "with no known solution": sum(not ("solution" in v.tried or v.findings) for v in audited),
+        "skipped": sum(bool(v.skipped) for v in verdicts),
+        "cut short by the device": sum(bool(v.error) for v in verdicts),
+    }
+    total = (
+        f"{len(audited)} audited{where}, {sum(bool(v.findings) for v in verdicts)} with findings"
+    )
+    total += "".join(f", {count} {what}" for what, count in others.items() if count)
     return mask("\n".join([*lines, *[""] * bool(findings), *findings, "", total]))
 
 
@@ -135,7 +146,7 @@ def _save(verdicts: list[Verdict], arguments: argparse.Namespace) -> None:
             task=verdict.spec.name,
             findings={str(rule): text for rule, text in verdict.findings.items()},
             idle_passes=verdict.idle_passes,
-            skipped=verdict.skipped,
+            skipped=verdict.skipped or verdict.error,
         )
         for verdict in verdicts
     ]

@@ -11,9 +11,10 @@ from ..agents import stepping
 from ..agents.live import LiveEpisode
 from ..agents.scripted import Idle, Scripted
 from ..core.episode import ENDINGS, Episode
-from ..core.errors import TaskError, TaskUnavailable
+from ..core.errors import DeviceError, TaskError, TaskUnavailable
 from ..core.score import Scoring
 from ..devices.device import Device
+from ..devices.link import DeviceCommandError
 from ..tasks.instance import TaskInstance, TaskSpec
 from .episode import new_episode, run_episode
 
@@ -36,6 +37,8 @@ class Verdict:
     #: The trials that ``idle`` passed.
     idle_passes: list[int] = field(default_factory=list)
     skipped: str | None = None
+    #: How the device failed while it was this task's turn.
+    error: str | None = None
 
 
 @dataclass
@@ -62,13 +65,17 @@ class Audit:
         footprint, previous = self._footprint(), None
         for verdict in [*reversed(verdicts), *verdicts]:
             self.progress(verdict.spec)
-            if (name := verdict.spec.name) not in found_at_first:
-                found_at_first[name] = footprint
-                self._examine(verdict)
-            elif previous and (trouble := self._repeat(verdict)):
-                news = footprint - found_at_first[name]
-                _blame(verdict, trouble, {line: left_by[line] for line in news}, previous)
-            before, footprint = footprint, self._footprint()
+            try:
+                if (name := verdict.spec.name) not in found_at_first:
+                    found_at_first[name] = footprint
+                    self._examine(verdict)
+                elif previous and (trouble := self._repeat(verdict)):
+                    news = footprint - found_at_first[name]
+                    _blame(verdict, trouble, {line: left_by[line] for line in news}, previous)
+                before, footprint = footprint, self._footprint()
+            except DeviceError as error:  # what has been found so far is still worth having
+                verdict.error = verdict.error or str(error)
+                continue
             left_by |= dict.fromkeys(footprint - before, verdict)
             previous = verdict if verdict.tried else previous
         return verdicts
@@ -95,7 +102,7 @@ class Audit:
 
     def _repeat(self, verdict: Verdict) -> str | None:
         """What has gone wrong with a task that was sound."""
-        if verdict.findings or verdict.skipped:
+        if verdict.findings or verdict.skipped or verdict.error:
             return None
         try:
             findings = self._try(Verdict(verdict.spec), 0)
@@ -127,7 +134,7 @@ class Audit:
                     if not (episode := self._play(task, Scripted(task.solution() or ()))).success:
                         findings[rule] = f"the solution fails: {_failure(episode)}"
                     rule = "tear-down"
-        except TaskError as error:
+        except (TaskError, DeviceCommandError) as error:
             findings[rule] = str(error)
         return findings
 

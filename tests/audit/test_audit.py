@@ -67,6 +67,7 @@ def test_sound_tasks_exit_0(audit):
         ("def solution(self): return super().solution()[1:]", ["solution"], "is not on"),
         ("def setup(self, d): pass", ["tear-down"], "when it is set up again"),
         ("def teardown(self, d): raise OSError('stuck')", ["tear-down"], "stuck"),
+        ("def setup(self, d): d.shell('nonesuch', check=True)", ["set-up"], "exited 127"),
         ("check = Task.check", ["idle"], "neither a check nor a state file"),
     ],
 )
@@ -98,6 +99,19 @@ states:
     checks:
       - present: {text: Bluetooth}
 """
+
+
+def test_a_failing_device_is_no_finding_and_no_pass(audit):
+    drops = """
+from pytest_droidagent.core.errors import DeviceError
+
+class Drops(_Flip):
+    def check(self, device): raise DeviceError("the connection was lost")
+"""
+    code, said = audit(drops, "class Sound(_Flip): pass")
+    assert (code, findings(said)) == (3, [])
+    assert "error: the connection was lost" in said
+    assert "1 audited on the simulated phone, 0 with findings, 1 cut short by the device" in said
 
 
 def test_nothing_to_audit_is_no_pass(audit):

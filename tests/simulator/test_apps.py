@@ -50,6 +50,12 @@ def test_wifi_by_search_and_by_quick_settings(sh):
     assert "AndroidWifi" in sh.labels
 
 
+def test_pairing_turns_bluetooth_on_as_it_says(sh):
+    sh("svc bluetooth disable; am start -a android.settings.BLUETOOTH_SETTINGS")
+    sh.tap("Bluetooth will turn on to pair")
+    assert sh("settings get global bluetooth_on") == "1\n"
+
+
 def test_files_copies_and_will_not_overwrite(sh):
     sh("cd /sdcard; echo new > Download/a.txt; echo old > Music/a.txt")
     sh.open("Files")
@@ -106,6 +112,10 @@ def test_text_is_copied_and_pasted_by_long_press(sh):
     sh.hold("two")
     sh.tap("Paste", "Save")
     assert sh(f"cat {NOTES}/b.md") == "twoone"
+    sh.hold("twoone")
+    sh.tap("Select all")
+    sh("input text three; input keyevent BACK")
+    assert sh(f"cat {NOTES}/b.md") == "three"
 
 
 def test_a_long_note_scrolls(sh):

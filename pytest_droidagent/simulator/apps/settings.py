@@ -155,10 +155,14 @@ class Section(_Preferences):
             self.link("Saved networks", "1 network"),
         ]
 
+    def pair(self) -> None:
+        self.phone.settings["global"]["bluetooth_on"] = "1"
+        self.open(Section(self.app, "Pair new device"))
+
     def devices(self) -> list[View]:
         warning = "" if self.phone.is_on("bluetooth") else "Bluetooth will turn on to pair"
         return [
-            self.link("Pair new device", warning, "plus"),
+            row("Pair new device", self.pair, warning, icon="plus"),
             self.link("See all", icon="forward"),
             self.link("Connection preferences", "Bluetooth, Android Auto"),
         ]

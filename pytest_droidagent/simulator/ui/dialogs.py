@@ -45,6 +45,29 @@ class Menu(Popup):
         return self.panel(*self.at, 520, (item(*pair) for pair in self.items.items()))
 
 
+class EditMenu(Menu):
+    """What a long press on text offers. Keys still go to the text."""
+
+    def __init__(self, owner: Page, y: int) -> None:
+        def select_all() -> None:
+            owner.press("CTRL_LEFT+A")
+            EditMenu(owner, y)
+
+        selected = bool(owner.focus and owner.focus.selected)
+        keys = ["Cut", "Copy"] * selected + ["Paste"] * bool(owner.phone.clipboard)
+        items = {key: partial(owner.press, key.upper()) for key in keys}
+        super().__init__(
+            owner, items if selected else {**items, "Select all": select_all}, (280, y)
+        )
+        self.owner = owner
+
+    def type(self, text: str) -> None:
+        self.choose(partial(self.owner.type, text))
+
+    def press(self, key: str) -> None:
+        self.choose(None if key == "BACK" else partial(self.owner.press, key))
+
+
 class Drawer(Popup):
     """The places of an app, each with an icon, at the left edge."""
 

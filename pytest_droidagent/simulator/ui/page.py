@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import TYPE_CHECKING
 
 from ...core.element import Bounds
@@ -79,7 +78,9 @@ class Page:
             elif view.field:
                 self._touch_text(view, view.field, x - bounds.left, y - bounds.top)
                 if milliseconds >= LONG_PRESS_MS:
-                    self._offer_editing(y)
+                    from .dialogs import EditMenu  # which is a page itself
+
+                    EditMenu(self, y)
             elif not view.on_click:
                 continue
             elif view.enabled:
@@ -92,18 +93,6 @@ class Page:
             size, inset = view.style.size, view.style.padding
             width = view.box[2] - 2 * inset
             field.move_to(position_at(field.text, width, size, x - inset, y - inset))
-
-    def _offer_editing(self, y: int) -> None:
-        from .dialogs import Menu  # which is a page itself
-
-        def select_all() -> None:
-            self.press("CTRL_LEFT+A")
-            self._offer_editing(y)
-
-        selected = bool(self.focus and self.focus.selected)
-        keys = ["Cut", "Copy"] * selected + ["Paste"] * bool(self.phone.clipboard)
-        items = {key: partial(self.press, key.upper()) for key in keys}
-        Menu(self, items if selected else {**items, "Select all": select_all}, (280, y))
 
     def type(self, text: str) -> None:
         if self.focus:
