@@ -18,7 +18,7 @@ from ..core.errors import DeviceError, InvalidAction
 from ..core.screen import Screen
 from ..core.secrets import mask
 from . import apps, gestures
-from .capture import AdbCamera, BadCapture, Camera
+from .capture import NEVER_IDLE, AdbCamera, BadCapture, Camera
 from .link import DeviceCommandError, Link
 from .settle import Settling
 
@@ -72,7 +72,14 @@ class Device:
         return self._last
 
     def _settled(self) -> Screen:
-        return self.settling.settled(self.camera, self._last, expect_change=self._acted)
+        """A failed dump gets two more tries, unless this screen is known never to be idle."""
+        last = self._last
+        restless = last.activity if last and NEVER_IDLE in (last.partial or "") else None
+        for _ in range(3):
+            screen = self.settling.settled(self.camera, last, expect_change=self._acted)
+            if NEVER_IDLE not in (screen.partial or "") or screen.activity == restless:
+                break
+        return screen
 
     def wait_for(self, condition: str | Callable[[Screen], object], timeout: float = 10) -> Screen:
         """The first screen that shows this text or passes this test; else ``TimeoutError``."""

@@ -47,6 +47,8 @@ def name_of(server: Server, serial: str) -> str:
 def ports(candidates: Iterable[tuple[int, ...]], held: ExitStack) -> tuple[int, ...]:
     """The first group of ports that nothing listens on, and that no run is about to use."""
     for group in candidates:
+        if not all(map(_is_free, group)):
+            continue  # without a moment's lease, which would turn away a run that attaches to it
         with ExitStack() as trial:
             if all(take(f":{port}", trial) and _is_free(port) for port in group):
                 held.enter_context(trial.pop_all())

@@ -29,7 +29,7 @@ def adb(given: Path | None = None) -> str:
     if given:
         if not (found := shutil.which(given)):
             raise UsageError(f"{given} is not a program; name the SDK's platform-tools/adb")
-        return found
+        return str(found)
     import adbutils
 
     try:

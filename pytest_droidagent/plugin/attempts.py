@@ -13,7 +13,7 @@ from _pytest.runner import runtestprotocol
 from ..agents.live import LiveEpisode
 from ..core import secrets
 from ..core.episode import Episode
-from ..core.errors import HarnessError, describe
+from ..core.errors import HarnessError, ModelError, describe
 from ..report.terminal import explain
 from ..runner import agents
 from ..runner.episode import blank_episode
@@ -189,8 +189,8 @@ def pytest_runtest_makereport(
     report = yield
     if call.excinfo and (attempt := item.stash.get(ATTEMPT, None)):
         attempt.raised[call.when] = error = call.excinfo.value
-        if isinstance(error, HarnessError) and error.__cause__ is None and report.failed:
-            report.longrepr = call.excinfo.getrepr(
-                style="value", chain=False
-            )  # our frames would not help
+        # Only a task's own frames would help: not ours, nor those of the model's client.
+        plain = error.__cause__ is None or isinstance(error, ModelError)
+        if isinstance(error, HarnessError) and plain and report.failed:
+            report.longrepr = call.excinfo.getrepr(style="value", chain=False)
     return report

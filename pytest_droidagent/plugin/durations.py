@@ -6,6 +6,8 @@ from collections import defaultdict
 from statistics import fmean, median
 from typing import TYPE_CHECKING
 
+from ..core.secrets import mask
+
 if TYPE_CHECKING:
     from .run import Planned, Run
 
@@ -23,7 +25,7 @@ class Durations:
 
     def _name(self, planned: Planned) -> str:
         where = "sim" if self._run.settings.device == "sim" else "device"
-        return " ".join([where, str(planned.agent), planned.suite, planned.variant, planned.task])
+        return mask(f"{where} {planned.agent} {planned.suite} {planned.variant} {planned.task}")
 
     def estimates(self) -> dict[str, float]:
         """By node id. A task with no past is sized by its steps, at the others' pace."""

@@ -75,7 +75,13 @@ class RunFolder:
         """Drop a last line that a kill cut short, so that more can be appended."""
         with self._metrics.open("a+b") as metrics:
             metrics.seek(0)
-            metrics.truncate(sum(len(line) for line in metrics if line.endswith(b"\n")))
+            tail = b"".join(line for line in metrics if not line.endswith(b"\n"))
+            try:
+                json.loads(tail)
+            except ValueError:
+                metrics.truncate(metrics.tell() - len(tail))
+            else:
+                metrics.write(b"\n")
 
     def results(self) -> Iterator[Result]:
         """Every attempt, in the order of their ending; without a line that a kill cut short."""

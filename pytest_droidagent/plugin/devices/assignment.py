@@ -26,6 +26,8 @@ from ..run import Run
 from ..scheduling import slot_of, specs
 from . import APK, DEVICE, OBSERVE, SECRET, SETTLE, wanted_by
 
+SHORTEST_SECRET = 4
+
 
 class Assignment:
     def __init__(self, run: Run) -> None:
@@ -48,9 +50,11 @@ class Assignment:
         base = config.invocation_params.dir if config.getoption(APK.key) else config.rootpath
         return tuple(base / Path(name).expanduser() for name in APK.get(config))
 
-    def pytest_droid_check(self) -> None:
+    @pytest.hookimpl(wrapper=True)
+    def pytest_droid_check(self) -> Generator[None]:
         run, server = self.run, Server.parse(self.wanted.adb_server)
         self._declare_secrets()
+        yield
         if run.is_worker:
             if missing := [str(apk) for apk in self._apks if not apk.is_file()]:
                 raise UsageError(f"{APK.flag}: there is no file {', '.join(missing)}")
@@ -75,10 +79,16 @@ class Assignment:
             if name not in os.environ and self.run.is_worker:
                 # Not by name: it may be the value, given by mistake.
                 raise UsageError(f"{SECRET.flag} takes the name of a variable that is set")
-            secrets.declare(os.environ.get(name, ""))
-        for values in config.hook.pytest_droid_secrets(config=config):
-            for value in [values] if isinstance(values, str) else values:
-                secrets.declare(str(value or ""))
+        values = [os.environ.get(name) for name in SECRET.get(config)]
+        for more in config.hook.pytest_droid_secrets(config=config):
+            values += [more] if isinstance(more, str) else more
+        for value in map(str, filter(None, values)):
+            if len(value) < SHORTEST_SECRET:
+                raise UsageError(
+                    f"a secret of under {SHORTEST_SECRET} characters cannot be masked: "
+                    "it would be found in the names of tasks and files too"
+                )
+            secrets.declare(value)
 
     @property
     def _left(self) -> int:

@@ -69,7 +69,6 @@ class Resuming:
         summary = (folder := RunFolder(self.path)).summary()
         self._refuse_changes(summary)
         self._lease(self.path)
-        folder.mend()
         run.results[:] = folder.results()
         run.finished = {key for key, rerun in _by_item(run.results) if not rerun}
         run.summary |= {
@@ -94,7 +93,10 @@ class Resuming:
             raise UsageError(f"another run is still writing to {path}")
 
     def pytest_droid_folder(self) -> RunFolder | None:
-        return RunFolder(self.path) if self.path else None
+        if not self.path:
+            return None
+        (folder := RunFolder(self.path)).mend()
+        return folder
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_droid_start(self) -> None:

@@ -1,0 +1,3 @@
+from tests.support.sdk import sdk
+
+__all__ = ["sdk"]
