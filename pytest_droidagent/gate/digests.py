@@ -12,6 +12,7 @@ import sys
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 
 import yaml
 
@@ -28,11 +29,11 @@ def _digest(text: str) -> str:
 
 
 @cache
-def _module(name: str) -> ast.Module:
+def _parsed(module: ModuleType | None) -> ast.Module:
     try:
-        return ast.parse(inspect.getsource(sys.modules[name]))
-    except (KeyError, OSError, TypeError, SyntaxError):
-        return ast.Module([], [])  # built in, or made at run time
+        return ast.parse(inspect.getsource(module) if module else "")
+    except (OSError, TypeError, SyntaxError):
+        return ast.parse("")  # built in, or made at run time
 
 
 def _definitions(body: Iterable[ast.stmt]) -> Definitions:
@@ -50,7 +51,7 @@ def _definitions(body: Iterable[ast.stmt]) -> Definitions:
 @cache
 def _scopes(cls: type) -> tuple[Definitions, Definitions]:
     """What a class defines, and what its module does."""
-    module = _module(cls.__module__)
+    module = _parsed(sys.modules.get(cls.__module__))
     classes = (
         n for n in ast.walk(module) if isinstance(n, ast.ClassDef) and n.name == cls.__name__
     )

@@ -76,6 +76,12 @@ def _shuffled(sides: Sequence[tuple[Floats, Floats]], draws: int) -> Floats:
     return sums
 
 
+def _weight(old: Floats, new: Floats) -> float:
+    """All but 1. Counts tie often, which wastes the budget; this ranks a loss on a reliable task
+    just above one on a flaky task. No deal changes it, so the test stays exact."""
+    return float(1 + (old[:, 0].sum() + new[:, 0].sum()) / (len(old) + len(new)) / 100_000)
+
+
 def _p_values(sides: Sequence[tuple[Floats, Floats]], observed: Floats, level: float) -> Floats:
     """Westfall and Young's max-T: measures that move together are not charged twice."""
     draws = min(20_000, max(4000, int(100 / level)))
@@ -101,6 +107,13 @@ def _interval(
         return None
     margin = float(stdtrit(freedom, 1 - alpha / 2) * math.sqrt(variance))
     return float(changes.mean()) - margin, float(changes.mean()) + margin
+
+
+def _widened(change: Change, episodes: int, alpha: float) -> tuple[float, float]:
+    """Tasks that all change alike show no spread, yet a rare flip could have gone unseen."""
+    unseen = 100 * (1 - (alpha / 2) ** (1 / episodes))
+    low, high = change.interval or (change.change, change.change)
+    return min(low, change.change - unseen), max(high, change.change + unseen)
 
 
 def _allowed(change: Change, rules: Rules) -> float | None:
@@ -137,15 +150,22 @@ def compare(pairs: Sequence[Pair], rules: Rules, level: float | None) -> list[Ch
         old, new = before[known, column], now[known, column]
         only = sides[int(known.argmax())]
         interval = _interval(new - old, only[0][:, column], only[1][:, column], rules.alpha)
-        if interval and metric not in ("steps", "tokens"):
-            interval = max(interval[0], -100), min(interval[1], 100)
         means = float(old.mean()), float(new.mean()), float((new - old).mean())
-        changes[column] = Change(pairs[0].key.variant, metric, len(old), *means, interval)
+        change = changes[column] = Change(pairs[0].key.variant, metric, len(old), *means, interval)
+        if metric in ("success", "passed"):
+            change.interval = _widened(change, sum(min(map(len, s)) for s in sides), rules.alpha)
+        if change.interval and metric not in ("steps", "tokens"):
+            low, high = change.interval
+            change.interval = max(low, -change.baseline), min(high, 100 - change.baseline)
     limits = {at: limit for at, c in changes.items() if (limit := _allowed(c, rules)) is not None}
     if level and limits:
         gated = list(limits)
-        signed = [((old * _WORSE)[:, gated], (new * _WORSE)[:, gated]) for old, new in sides]
-        observed = (np.nansum(now - before, axis=0) * _WORSE)[gated]
+        weights = np.array([_weight(old, new) for old, new in sides])[:, None] * _WORSE
+        signed = [
+            ((old * weight)[:, gated], (new * weight)[:, gated])
+            for (old, new), weight in zip(sides, weights, strict=True)
+        ]
+        observed = np.nansum((now - before) * weights, axis=0)[gated]
         for column, p in zip(gated, _p_values(signed, observed, level), strict=True):
             change = changes[column]
             change.regressed = bool(change.change * _WORSE[column] > limits[column] + 1e-9)

@@ -83,7 +83,7 @@ def _follow(pair: Pair, measure: Measure, rules: Rules) -> Finding:
                 return Finding(pair, "regressed", measure.metric)
     if needed := exact.reruns_to_confirm(counts, limit, left):
         return Finding(pair, "open", measure.metric, needed)
-    return Finding(pair, "doubtful" if counts.suspicious else "clear", measure.metric)
+    return Finding(pair, "doubtful" if counts.p <= exact.PLAUSIBLE else "clear", measure.metric)
 
 
 def _worst(findings: Sequence[Finding]) -> Finding:

@@ -49,7 +49,7 @@ def of_change(change: Change, alpha: float) -> str:
     elif change.baseline:
         text += f", or {change.change / change.baseline:+.0%}"
     details = []
-    if change.interval:
+    if change.interval and change.interval[1] - change.interval[0] > 1e-9:
         low, high = map(signed, change.interval)
         details.append(f"{100 * (1 - alpha):g}% interval {low} to {high}")
     if change.regressed and change.p is not None:

@@ -45,6 +45,8 @@ def read_table(path: Path) -> Sample:
     if path.stat().st_size > MAX_MEGABYTES * 2**20:
         raise UsageError(f"{path} is over the limit of {MAX_MEGABYTES} MB for a table")
     text = path.read_text(encoding="utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise UsageError(f"{path} is not text in UTF-8. Save a spreadsheet as CSV in UTF-8.")
     sample = _summary(path, text) if _TABLE_HEADING.search(text) else _spreadsheet(path, text)
     if not sample.tasks:
         raise UsageError(f"{path} has no results under its heading")
@@ -109,7 +111,8 @@ def _rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
             if any(cells[len(heading) :]) and not remark:
                 raise csv.Error(f"more cells than headings; quote any that holds {separator!r}")
             row = {name: "".join(cells[at : at + 1]) for name, at in columns.items()}
-            if filled and not (remark or _TOTAL.fullmatch(filled[0]) or cells == heading):
+            total = _TOTAL.fullmatch(row["task"] or "".join(filled[:1]))
+            if filled and not (remark or total or [*map(str.strip, heading)] == cells):
                 yield above + reader.line_num, row
     except csv.Error as error:
         raise UsageError(f"{path}, line {above + reader.line_num}: {error}") from None
