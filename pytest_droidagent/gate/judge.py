@@ -109,7 +109,7 @@ def _judge_tasks(verdict: Verdict, pairs: Sequence[Pair], rules: Rules) -> Itera
         else:
             worse, correction = tasks.as_they_are(pairs, rules)
         better, _ = tasks.as_they_are(pairs, rules, sign=-1)
-        verdict.undetectable += reach.task_limits(pairs, rules, correction)
+        verdict.undetectable += reach.task_limits(worse, rules, correction)
     for down, up in zip(worse, better, strict=True):
         if down.state == "regressed":
             verdict.regressed.append(_named(down))

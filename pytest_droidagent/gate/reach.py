@@ -15,7 +15,7 @@ from . import exact
 from .exact import Counts
 from .pairs import Pair
 from .rules import MAX_RERUNS, SCORE_SHARE, VERDICT_SHARE, Rules
-from .tasks import fixed_level, measures
+from .tasks import Finding, fixed_level, measures
 from .wording import plural
 
 #: "Would detect" means in this share of runs.
@@ -69,9 +69,10 @@ def require_reach(source: str, before: int, played: int, rules: Rules) -> None:
 
 
 def task_limits(
-    pairs: Sequence[Pair], rules: Rules, correction: exact.Correction | None
+    findings: Sequence[Finding], rules: Rules, correction: exact.Correction | None
 ) -> Iterator[str]:
     """``correction`` is that of the tests on trials as they are, if there were no reruns."""
+    pairs = [finding.pair for finding in findings]
     level = fixed_level(rules, len(pairs))
 
     def confirmable(metric: str, counts: Counts) -> bool:
@@ -80,8 +81,8 @@ def task_limits(
         return episodes_to_confirm(metric, counts, rules) is not None
 
     blind: dict[str, list[Pair]] = {"verdict": [], "score": []}
-    for pair in pairs:
-        for measure in measures(pair, rules.tolerance) if pair.old.passes else ():
+    for pair in (f.pair for f in findings if f.state != "regressed" and f.pair.old.passes):
+        for measure in measures(pair, rules.tolerance):
             counts = Counts(measure.good_before, measure.before, 0, len(pair.new.trials))
             if not confirmable(measure.metric, counts):
                 blind[measure.metric].append(pair)

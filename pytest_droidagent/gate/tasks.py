@@ -52,7 +52,8 @@ def measures(pair: Pair, tolerance: float, sign: int = 1) -> Iterator[Measure]:
     trials, passes = pair.old.trials, pair.old.passes
     yield Measure("verdict", passes if sign > 0 else len(trials) - passes, len(trials), sign=sign)
     usual = 2 * passes >= len(trials)
-    if scores := [t.score for t in trials if t.passed == usual and t.score is not None]:
+    scores = [t.score for t in trials if t.passed == usual and t.score is not None]
+    if scores and any(trial.score is not None for trial in pair.new.trials):
         spread = float(np.std(scores)) if len(set(scores)) > 1 else 0
         bar = (min(scores) if sign > 0 else max(scores)) - sign * max(tolerance, spread)
         yield Measure("score", len(scores), len(scores), usual, bar, sign)
