@@ -13,6 +13,7 @@ from typing import Literal
 from ..core.episode import Episode
 from ..core.loops import JITTER
 from .changes import Change, compare
+from .figures import counted
 from .moments import Moment, moments
 
 
@@ -109,6 +110,8 @@ class Alignment:
         else:
             change = self._lockstep[parting.index].change
             activities = change.activities or ("", "")
+            if change.areas:
+                yield "Screen", f"Differs in {counted(len(change.areas), 'area')}"
             for name, activity, labels in zip(
                 names, activities, (change.gone, change.new), strict=True
             ):
@@ -116,7 +119,7 @@ class Alignment:
                 if shown or activity:
                     yield name, f"Shows {', '.join(shown) or activity}"
             if (other := self.first_other_action) and self.a.steps_seen and self.b.steps_seen:
-                yield "Then", f"The actions first differ at step {other.turn}"
+                yield "Action", f"First differs at step {other.turn}"
         if self.a.goal != self.b.goal:
             yield "Note", "The two goals differ"
 

@@ -80,13 +80,13 @@ def _only(screen: Screen, other: Screen) -> list[Element]:
 
 
 def _labels(elements: Iterable[Element]) -> dict[str, None]:
-    def label(element: Element) -> str:
+    def words(element: Element) -> tuple[str, ...]:
         if not element.checkable:
-            return element.label
+            return element.label, element.description
         name = element.label or element.resource_id.rpartition("/")[2] or "switch"
-        return f"{name} ({'on' if element.checked else 'off'})"
+        return (f"{name} ({'on' if element.checked else 'off'})",)
 
-    return dict.fromkeys(filter(None, map(label, elements)))
+    return dict.fromkeys(label for element in elements for label in words(element) if label)
 
 
 def encoded(screen: Screen) -> bytes | None:

@@ -14,7 +14,6 @@
       steps[place].hidden = other !== frame;
     });
     const screen = frame.querySelector(".screen").cloneNode(true);
-    screen.querySelector("img")?.setAttribute("decoding", "sync");
     document.getElementById("stage").replaceChildren(screen);
     picker.attach(screen, frame.dataset.elements);
     previous.disabled = current === 0;
