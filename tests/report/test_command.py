@@ -1,0 +1,187 @@
+"""``droidagent report``: one run, trends and CSV."""
+
+import csv
+import io
+import shutil
+
+import pytest
+from lxml import html
+from scipy.stats import binomtest
+
+from pytest_droidagent.core import secrets
+from pytest_droidagent.report import figures
+
+
+def texts(page, path):
+    return [" ".join(node.text_content().split()) for node in html.parse(str(page)).xpath(path)]
+
+
+@pytest.fixture
+def built(droidagent):
+    def build(run, *args):
+        code, output = droidagent("report", run, *args)
+        assert (code, output) == (0, f"Report: {(run / 'report.html').as_uri()}\n")
+        return run / "report.html"
+
+    return build
+
+
+def test_a_baseline_run_shows_where_a_task_parts(runs, built, tmp_path):
+    run = shutil.copytree(runs.planted, tmp_path / "run", ignore=shutil.ignore_patterns("report*"))
+    summary = (run / "run.json").read_bytes()
+    page = built(run, "--baseline", runs.good)
+    assert texts(page, "//*[@class='parting']//h3") == [
+        "Parts from the baseline at step 3: the action differed first"
+    ]
+    assert (run / "run.json").read_bytes() == summary
+
+
+def test_a_baseline_file_alone_gives_the_verdict_and_asks_for_the_run(runs, built, tmp_path):
+    run = shutil.copytree(runs.planted, tmp_path / "run")
+    page = built(run, "--baseline", runs.project / "baseline.json")
+    assert texts(page, "//h1") == ["Regression"]
+    assert "give the baseline's run folder" in page.read_text("utf-8")
+
+
+def test_a_killed_run_has_a_report(make_run, built):
+    run = make_run("run", {"A": "ss"}, summary={"finished": None, "planned": 116})
+    with (run / "metrics.jsonl").open("a") as metrics:
+        metrics.write('{"version": 1, "task": "cut sh')
+    assert texts(built(run), "//h1 | //*[@class='notice']") == [
+        "Stopped early: 2 episodes succeeded",
+        "This run stopped early: it was interrupted. It has 2 of 116 planned episodes.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("tasks", "title"),
+    [
+        ({}, "No episode finished"),
+        ({"A": "ee"}, "Every episode errored"),
+        ({"A": "se"}, "1 episode succeeded, 1 errored"),
+        ({"A": "sfe"}, "1 of 2 episodes failed"),
+        ({"A": "ss"}, "2 episodes succeeded, none failed"),
+    ],
+)
+def test_the_verdict_of_a_run_with_no_gate(make_run, built, tasks, title):
+    assert texts(built(make_run("run", tasks)), "//h1") == [title]
+
+
+def test_a_success_whose_test_failed_is_no_pass(make_run, built):
+    page = built(make_run("run", {"A": "s"}, verdict="failed"))
+    assert texts(page, "//h1 | //td[@class='story']") == [
+        "1 of 1 episode failed",
+        "Succeeded, but its test failed",
+    ]
+
+
+def test_variants_are_not_pooled_and_the_unmeasured_is_not_zero(make_run, built):
+    page = built(make_run("run", {"new/A": "ssse", "old/A": "sfff"}))
+    assert texts(page, "//*[@class='rate']/*[@class='figure']") == ["100%", "25%"]
+    assert texts(page, "//dt[.='Tokens']/../dd")[:2] == [figures.NONE, "Not measured"]
+    assert "simulated" not in page.read_text("utf-8")
+
+
+def test_a_pruned_or_damaged_episode_does_not_stop_the_report(runs, built, tmp_path):
+    run = shutil.copytree(runs.good, tmp_path / "run", ignore=shutil.ignore_patterns("*.png"))
+    next(run.glob("episodes/Wifi*/episode.json")).write_text("{")
+    next(run.glob("episodes/Markup*/screens")).joinpath("000.png").write_text("no picture")
+    built(run)
+    wifi, markup, steady = (next(run.glob(f"report/{name}*.html")) for name in ("Wi", "Ma", "St"))
+    assert "is not valid JSON" in texts(wifi, "//*[@class='notice']")[0]
+    assert "cannot identify image" in texts(markup, "//*[@class='notice']")[0]
+    assert "Use Bluetooth" in texts(steady, "//*[@class='wire']//text")
+
+
+def test_a_trace_outside_the_run_is_not_read(runs, make_run, built):
+    run = make_run("run", {"A": "s"}, trace=str(next(runs.good.glob("episodes/Wifi*"))))
+    built(run)
+    assert "is missing" in texts(next(run.glob("report/*.html")), "//*[@class='notice']")[0]
+
+
+def test_no_secret_reaches_a_page(make_run, built, monkeypatch):
+    run = make_run("run", {"A": "s"}, goal="Sign in with a&b<c")
+    monkeypatch.setattr(secrets, "_declared", {"a&b<c"})
+    assert "Sign in with ***" in built(run).read_text("utf-8")
+
+
+def test_trends_follow_time_and_tell_flaky_tasks_from_broken_ones(make_run, droidagent, tmp_path):
+    days = {"Broke": "ssff", "Fixed": "fsss", "Flaky": "sfsf", "Good": "sess", "Never": "ffff"}
+    for day, name in enumerate("dcba"):
+        tasks = {task: outcomes[day] for task, outcomes in days.items()}
+        make_run(f"runs/{name}", tasks, day + 1, tokens=1000 * (day + 1))
+    page = tmp_path / "trends.html"
+    assert droidagent("report", tmp_path / "runs", "-o", page)[0] == 0
+    assert texts(page, "//tbody/tr[@data-habit]") == [
+        "BrokeBroke 1/1 1/1 0/1 0/1",
+        "FlakyFlaky 1/1 0/1 1/1 0/1",
+        "FixedFixed 0/1 1/1 1/1 1/1",
+        "NeverFailing 0/1 0/1 0/1 0/1",
+        "GoodPassing 1/1 ! 1/1 1/1",
+    ]
+    assert texts(page, "//circle") == [
+        *("d: 60%", "c: 50%", "b: 60%", "a: 40%"),
+        *("d: 56", "c: 47.5", "b: 56", "a: 39"),
+        *("d: 1k", "c: 2k", "b: 3k", "a: 4k"),
+    ]
+    assert texts(page, "//*[@class='bars']//tr")[:2] == [
+        "Declared complete, rightly10",
+        "Ran out of steps9",
+    ]
+
+
+def test_simulated_runs_share_no_chart_with_real_ones(make_run, droidagent, tmp_path):
+    real, simulated = make_run("a", {"A": "f"}), make_run("b", {"A": "s"}, kind="simulated")
+    droidagent("report", real, simulated, "-o", tmp_path / "trends.html")
+    assert len(texts(tmp_path / "trends.html", "//*[@class='series']")) == 2
+
+
+def test_csv_holds_the_results(runs, droidagent, tmp_path, markup):
+    assert droidagent("report", runs.planted, "--csv", tmp_path / "a.csv")[0] == 0
+    text = (tmp_path / "a.csv").read_bytes().decode("utf-8-sig")
+    assert droidagent("report", "--csv", runs.planted) == (0, text)
+    rows = {row["task"]: row for row in csv.DictReader(io.StringIO(text))}
+    assert [rows[task]["success"] for task in ("Steady", "Wifi", "Unplugged")] == ["1", "0", ""]
+    assert (rows["Steady"]["score"], rows["Steady"]["device"]) == ("90.0", "simulated")
+    assert rows["Markup"]["goal"] == f"'{markup}"
+
+
+@pytest.mark.parametrize(
+    ("goal", "cell"),
+    [
+        *((text, f"'{text}") for text in ("=A1", "+1", "-1", "@SUM(A1)", "\tx", "  =A1")),
+        ("a;=A1", "a;'=A1"),
+        ("a\n=A1", "a\n'=A1"),
+        ('Add 1+1, "now"', 'Add 1+1, "now"'),
+    ],
+)
+def test_no_cell_is_a_formula(make_run, droidagent, goal, cell):
+    run = make_run("run", {"A": "s"}, goal=goal, components={"stalls": -2.0})
+    (row,) = csv.DictReader(io.StringIO(droidagent("report", run, "--csv")[1]))
+    assert (row["goal"], row["score_stalls"], row["tokens"]) == (cell, "-2.0", "")
+
+
+def test_bad_input_is_refused(droidagent, make_run, tmp_path):
+    a, b = make_run("a", {"A": "s"}), make_run("b", {"A": "s"})
+    for arguments, message in {
+        (): "name a run folder",
+        (tmp_path / "gone",): "is not a run folder",
+        (a, b, "--baseline", a): "goes with the report of one run",
+        (a, "--baseline", tmp_path / "gone.json"): "gone.json",
+        (a, "-o", "page.html"): "stays in its folder",
+    }.items():
+        code, output = droidagent("report", *arguments)
+        assert (code, message in output) == (2, True), output
+
+
+@pytest.mark.parametrize(("successes", "trials"), [(0, 1), (1, 1), (1, 3), (67, 116), (0, 580)])
+def test_the_interval_is_wilsons(successes, trials):
+    expected = binomtest(successes, trials).proportion_ci(method="wilson")
+    assert figures.interval(successes, trials) == pytest.approx(tuple(expected))
+
+
+def test_figures_round_without_misleading():
+    assert [figures.percent(share) for share in (0, 0.001, 0.999, 1)] == ["0%", "1%", "99%", "100%"]
+    assert [figures.compact(count) for count in (999, 1500, 999_990)] == ["999", "1.5k", "1M"]
+    durations = [figures.duration(seconds) for seconds in (0.54, 59.7, 601, 3600, 7260)]
+    assert durations == ["0.5 s", "1 min", "10 min 1 s", "1 h", "2 h 1 min"]
