@@ -138,7 +138,7 @@ def test_setup_launches_a_writable_emulator(sdk, droidagent):
 class MiniWob(App):
     """It gives its reward when it is asked for the second time."""
 
-    package, asked = "com.google.androidenv.miniwob", 0
+    package, activity, asked = "com.google.androidenv.miniwob", ".app.MainActivity", 0
 
     def open(self, intent):
         return Home(self) if intent.package else None
