@@ -159,6 +159,8 @@ class Run:
             facts |= {"model": settings.model, "device": settings.device}
             facts |= {"seed": str(settings.seed), "trials": str(settings.trials)}
             shown = ", ".join(f"{name} {value}" for name, value in facts.items() if value)
+            if self.config.get_terminal_writer().width_of_current_line:  # "collecting ..."
+                terminal.line("")
             terminal.write_line(f"droidagent: {shown}")
 
     @property

@@ -1,7 +1,13 @@
 """What a run makes of a device that fails."""
 
+import re
+import subprocess
+import sys
+
 import pytest
 
+from pytest_droidagent import DeviceError
+from pytest_droidagent.devices.link import Link, Server
 from pytest_droidagent.runner import watchdog
 from pytest_droidagent.simulator.server import Simulator
 from tests.support.quick import attached, outcomes, use_quick_tasks
@@ -196,3 +202,16 @@ def test_a_device_that_hangs_is_not_the_agents_timeout(project, run):
     )
     run("--droid-timeout=0.5", "--droid-retries=0").assert_outcomes(errors=1)
     assert "no answer within 1 s" in project.metrics()[0]["error"]
+
+
+def test_simulate_serves_phones_with_faults():
+    command = [sys.executable, "-m", "pytest_droidagent.cli", "simulate", "--faults=1"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as served:
+        try:
+            link = Link(
+                Server.parse(re.search(r"at (\S+)\. ", served.stdout.readline())[1]), "sim-0"
+            )
+            with pytest.raises(DeviceError, match="the connection dropped"):
+                list(map(link.run, ["true"] * 50))
+        finally:
+            served.kill()

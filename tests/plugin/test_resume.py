@@ -102,3 +102,18 @@ def test_replayed_items_keep_their_marks_and_release_shared_fixtures(project):
     project.run("--droid-out=run", "-k", "T1").assert_outcomes(xfailed=1, deselected=2)
     project.run("--droid-resume=run").assert_outcomes(xfailed=2, passed=1)
     assert outcomes(project, "run") == {"T1-0": ["success"], "T0-0": ["success"]}
+
+
+def test_the_gate_gives_the_same_verdict_without_playing_its_reruns_again(project):
+    use_quick_tasks(project, 5, droid_trials=2)
+    project.run("--droid-save-baseline=baseline.json").assert_outcomes(passed=2)
+    gated = ("--droid-agent=idle", "--droid-baseline=baseline.json")
+    first = project.run(*gated, "--droid-out=run")
+    lines = project.metrics("run")
+    assert any(line["rerun"] for line in lines)
+    again = project.run(*gated, "--droid-resume=run")
+    assert (again.ret, again.parseoutcomes()) == (
+        pytest.ExitCode.TESTS_FAILED,
+        first.parseoutcomes(),
+    )
+    assert project.metrics("run") == lines
