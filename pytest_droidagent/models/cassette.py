@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -18,6 +18,7 @@ from .calls import Answer, Call
 from .likeness import Likeness, readable, without_images
 
 VERSION = 1
+_Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class CassetteMiss(DroidError):
@@ -46,8 +47,8 @@ class Exchange(BaseModel):
     status: int = Field(ge=200, lt=600)
     #: A JSON object, a stream's events, or text.
     response: dict[str, Any] | list[str] | str
-    seconds: float = Field(ge=0, allow_inf_nan=False)
-    cost: float | None = Field(ge=0, allow_inf_nan=False)
+    seconds: _Amount
+    cost: _Amount | None
 
     @classmethod
     def of(cls, call: Call, answer: Answer, seconds: float, cost: float | None) -> Exchange:
@@ -76,7 +77,7 @@ class Cassette(BaseModel):
     #: Set if the agent spoke Azure's dialect.
     api_version: str | None = None
     #: The agent's own time for each step of each of the item's episodes.
-    step_seconds: list[list[float]] = Field(default_factory=list)
+    step_seconds: list[list[_Amount]] = Field(default_factory=list)
     calls: list[Exchange]
 
     @classmethod

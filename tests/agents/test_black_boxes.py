@@ -310,11 +310,13 @@ def gone(pid):
 @pytest.mark.parametrize(("last", "ending"), [("wait", "time"), ("exit 0", "done")])
 def test_nothing_of_a_commands_process_group_is_left(project, last, ending):
     project.write("agent.sh", f"(trap '' TERM; exec sleep 300) &\necho $!\n{last}")
-    limit = 1.5 if ending == "time" else 60
-    project.run(WIFI, "--droid-agent=cmd:sh agent.sh", f"--droid-timeout={limit}")
+    for limit in [1, 10] if ending == "time" else [60]:  # a busy machine may need longer to start
+        project.run(WIFI, "--droid-agent=cmd:sh agent.sh", f"--droid-timeout={limit}")
+        if pid := "".join(log.read_text() for log in project.last_run.glob("*/*/agent.log")):
+            break
     (result,) = project.metrics()
     assert (result["ending"], result["outcome"]) == (ending, "failure")
-    assert gone(int((project.last_run / result["trace"] / "agent.log").read_text()))
+    assert gone(int(pid))
 
 
 @pytest.mark.parametrize(

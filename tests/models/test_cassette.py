@@ -143,6 +143,7 @@ def test_the_first_format_still_plays(fixtures):
     [
         ('"version": 1', '"version": 2', "Upgrade"),
         ('"seconds": 1.5', '"seconds": "soon"', r"damaged at calls\.0\.seconds"),
+        ("1.52", "NaN", r"damaged at step_seconds\.0\.0"),
         ('"calls"', "<<<<<<< HEAD", "not valid JSON"),
     ],
 )

@@ -216,18 +216,20 @@ def test_a_miss_fails_the_item_whatever_is_swallowed(project, server, monkeypatc
                 pass
         """,
     )
-    project.configure(droid_agent="agents:Swallowing", droid_cassettes="tapes")
+    project.configure(droid_agent="agents:Swallowing", droid_cassettes="tapes", droid_trials=2)
     result = project.run(WIFI, "--droid-record=replay")
-    result.assert_outcomes(failed=1)
+    result.assert_outcomes(failed=2)
     result.stdout.fnmatch_lines(["*there is no cassette *tapes*SystemWifiTurnOn-0.json*"])
 
-    project.run(WIFI, "--droid-record=record").assert_outcomes(passed=1)
+    saving = "--droid-save-baseline=baseline.json"
+    project.run(WIFI, "--droid-record=record", saving).assert_outcomes(passed=2)
     monkeypatch.setenv("PROMPT", "What now?")
-    result = project.run(WIFI, "--droid-record=replay")
-    result.assert_outcomes(failed=1)
+    result = project.run(WIFI, "--droid-record=replay", "--droid-baseline=baseline.json")
+    result.assert_outcomes(failed=2)
+    assert result.ret == pytest.ExitCode.TESTS_FAILED
     result.stdout.fnmatch_lines(["*-body.messages*: What next?", "*+body.messages*: What now?"])
-    (line,) = project.metrics()
-    assert (line["outcome"], line["verdict"], len(server.calls)) == ("failure", "broken", 5)
+    verdicts = {(line["outcome"], line["verdict"]) for line in project.metrics()}
+    assert (verdicts, len(server.calls)) == ({("failure", "broken")}, 10)
 
 
 @pytest.mark.parametrize(
