@@ -147,6 +147,8 @@ def _show(reviews: list[Review], outage: str | None) -> int:
     if any(repeats := statistics.labelled(reviews)):
         title = "verifier" if reviews[0].verdicts.model else "loops only"
         print("", *text.table(repeats, title), sep="\n")
+        if others := sum(bool(q.label) and not q.checked for r in reviews for q in r.questions):
+            print(f"Labelled steps that are left out, being other actions: {others}.")
     if suspect:
         return NO
     unsure = any(review.verdicts.undecided or not review.has_actions for review in reviews)

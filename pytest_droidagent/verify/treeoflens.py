@@ -1,9 +1,10 @@
 """Reads the trajectory folders of Tree-of-Lens, and its detector's boxes."""
 
+import unicodedata
 from pathlib import Path, PureWindowsPath
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError, model_validator
 
 from ..core.action import Action
 from ..core.element import Bounds
@@ -52,8 +53,18 @@ class _Execution(BaseModel, coerce_numbers_to_str=True):
     action_evaluation: dict[str, Any] | None = None
 
     @property
+    def kind(self) -> str:
+        return _folded(self.action or "")
+
+    @model_validator(mode="after")
+    def _has_a_place(self) -> Self:
+        if self.kind in ("click", "input") and not (self.position or self.field):
+            raise ValueError("a click needs a position, and an input a bound")
+        return self
+
+    @property
     def field(self) -> Bounds | None:
-        if self.bound is None or (self.action or "").lower() != "input":
+        if self.bound is None or self.kind != "input":
             return None
         return Bounds(*map(round, self.bound.model_dump().values()))
 
@@ -62,7 +73,7 @@ class _Execution(BaseModel, coerce_numbers_to_str=True):
         if self.action_evaluation is None:
             return "right"
         reason = str(self.action_evaluation.get("failedReason"))
-        return "loop" if reason.strip(" .").lower() == LOOP_REASON else "wrong"
+        return "loop" if _folded(reason) == LOOP_REASON else "wrong"
 
 
 class _Plan(BaseModel):
@@ -124,6 +135,10 @@ def read_boxes(path: Path) -> dict[str, Detected]:
     }
 
 
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().rstrip(".").lower()
+
+
 def _read(path: Path, shape: type[T]) -> T:
     try:
         return TypeAdapter(shape).validate_python(parts.read_data(path))
@@ -145,7 +160,7 @@ def _screen(folder: Path, name: str | None) -> Screen:
 
 
 def _step(turn: int, execution: _Execution, screen: Screen) -> Step:
-    kind = (execution.action or "").lower()
+    kind = execution.kind
     point = execution.position and (execution.position.x, execution.position.y)
     point = execution.field.center if execution.field else point
     if point and kind == "click":

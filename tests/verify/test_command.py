@@ -109,6 +109,9 @@ def test_loops_need_no_model(droidagent, no_key, shop):
     assert code == 1
     assert "step 6, click(x=280, y=140): a loop: it repeats step 5, which changed nothing" in output
     assert row(output, "accuracy") == "0.60 0.40"
+    assert "being other actions: 1." in output
+    edit(shop / STATUS, '"click"', r'" \uff23lick. "')
+    assert droidagent("verify", shop, "--no-model") == (code, output)
     assert (shop / read_verdicts(shop).first_suspect.lenses[0]).exists()
 
 
@@ -264,6 +267,7 @@ def test_a_trajectory_as_it_was_before_the_detector_ran(droidagent, shop):
     ("name", "old", "new", "message"),
     [
         (STATUS, '"x": 280', '"x": NaN', "at executions.0.position.x"),
+        (STATUS, '"position"', '"place"', "a click needs a position"),
         (STATUS, '"goal"', '"aim"', "at plan.goal"),
         (STATUS, "task7_3", "task7_9", "neither task7_9.jpeg nor task7_9.xml"),
         (STATUS, "]", "", "not valid JSON"),
