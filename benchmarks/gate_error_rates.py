@@ -97,7 +97,7 @@ CASES: dict[str, tuple[str, Callable[[random.Random], World]]] = {
 def simulate(world: World, rng: random.Random) -> Counter[str]:
     def play(rates: list[float], trial: int, loss: float = 0) -> Trial:
         passed = rng.random() < rates[trial]
-        score = (80 if passed else 20) - loss + rng.gauss(0, world.noise)
+        score = (80 if passed else 20) - loss + (world.noise and rng.gauss(0, world.noise))
         return Trial(trial, passed, passed, min(100, max(0, score)))
 
     baseline, candidate = Sample("baseline", {}), Sample("candidate", {})
@@ -107,7 +107,7 @@ def simulate(world: World, rng: random.Random) -> Counter[str]:
         new = candidate.tasks[key] = Record([play(world.after[task], 0, loss)])
         while (trial := next_rerun(Pair(key, old, new), RULES)) is not None:
             new.reruns.append(play(world.after[task], trial, loss))
-    verdict = judge(baseline, candidate, RULES)
+    verdict = judge(baseline, candidate, RULES, explain=False)
     named = f"Task{world.culprit}" in {task.task for task in verdict.regressed}
     sides = list(zip(baseline.tasks.values(), candidate.tasks.values(), strict=True))
     return Counter(

@@ -8,7 +8,6 @@ pass, 1 for a regression and 3 for inconclusive.
 from __future__ import annotations
 
 import argparse
-import math
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
@@ -18,9 +17,9 @@ from ..gate.rules import MODES, Rules, parse_rate
 from . import CANNOT_TELL, NO, YES
 
 
-def _number(least: float, most: float = math.inf) -> Callable[[str], float]:
+def _number(least: float, most: float, unit: str = "") -> Callable[[str], float]:
     def number(text: str) -> float:
-        if not least <= (value := float(text.removesuffix("%") if least == 0 else text)) <= most:
+        if not least <= (value := float(text.removesuffix(unit))) <= most:
             raise argparse.ArgumentTypeError(f"{text} is not between {least:g} and {most:g}")
         return value
 
@@ -40,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--save-baseline", type=Path, metavar="FILE", help="join all the paths into this baseline")
     add("--gate", dest="mode", choices=MODES, help="default: statistical")
     add("--alpha", type=_number(0.001, 0.5), metavar="RATE", help="the false-alarm budget (0.05)")
-    points, percent = _number(0, 100), _number(0)
+    points, percent = _number(0, 100), _number(0, 10_000, "%")
     add("--tolerance", type=points, metavar="POINTS", help="the drop to allow (2)")
     add("--steps-tolerance", type=percent, metavar="PERCENT", help="fail on a larger rise")
     add("--tokens-tolerance", type=percent, metavar="PERCENT", help="fail on a larger rise")

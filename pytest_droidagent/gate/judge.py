@@ -11,8 +11,8 @@ from ..core.errors import UsageError
 from ..storage.samples.conditions import differences, listed
 from ..storage.samples.sample import Sample, TaskKey, Trial
 from . import reach, suite, tasks, wording
-from .pairs import Pair, Pairing
-from .rules import SUITE_SHARE, Rules
+from .pairs import Pair, Pairing, by_variant
+from .rules import Rules
 from .tasks import Finding, mean_score
 from .verdict import Side, Stale, Tally, TaskChange, Verdict
 from .wording import plural
@@ -29,7 +29,12 @@ def require_comparable(baseline: Sample, candidate: Sample) -> None:
 
 
 def judge(
-    baseline: Sample | None, candidate: Sample, rules: Rules, arguments: Sequence[str] = ()
+    baseline: Sample | None,
+    candidate: Sample,
+    rules: Rules,
+    arguments: Sequence[str] = (),
+    *,
+    explain: bool = True,
 ) -> Verdict:
     """``arguments`` are added to the command that refreshes stale tasks."""
     verdict = Verdict(rules, candidate=_side(candidate))
@@ -40,8 +45,11 @@ def judge(
         pairing = Pairing.of(baseline, candidate)
         if compared := len(pairing.pairs):
             rules = replace(rules, tasks=rules.tasks or compared)
-            doubts += _judge_tasks(verdict, pairing.pairs, rules)
+            findings = tasks.findings(pairing.pairs, rules)
+            doubts += _judge_tasks(verdict, findings, rules)
             doubts += _judge_suite(verdict, pairing.pairs, rules, candidate)
+            if explain:
+                _explain(verdict, findings, rules, candidate)
         doubts += _left_out(verdict, pairing, baseline, candidate)
         verdict.stale = [Stale(*pair.key, pair.changed) for pair in pairing.stale]
         verdict.refresh = _refresh(baseline, pairing.stale, arguments)
@@ -95,30 +103,28 @@ def _named(finding: Finding) -> TaskChange:
     return TaskChange(*pair.key, finding.metric, confirmed, *tallies, reruns, text)
 
 
-def _judge_tasks(verdict: Verdict, pairs: Sequence[Pair], rules: Rules) -> Iterator[str]:
+def _judge_tasks(verdict: Verdict, findings: Sequence[Finding], rules: Rules) -> Iterator[str]:
+    for finding in findings:
+        if finding.state == "regressed":
+            verdict.regressed.append(_named(finding))
+        elif finding.state != "clear":
+            verdict.unconfirmed.append(_named(finding))
+        if finding.state == "open":
+            yield _ran_out(finding, rules)
+
+
+def _explain(verdict: Verdict, findings: Sequence[Finding], rules: Rules, sample: Sample) -> None:
+    """Add what decides nothing: the tasks that improved, and what could not have been detected."""
+    pairs = [finding.pair for finding in findings]
     if rules.strict:
-        worse, better = ([tasks.strictly(pair, rules, sign) for pair in pairs] for sign in (1, -1))
-        verdict.undetectable.append(
-            f"A drop in score of up to {rules.tolerance:g} points, or a change on an instance "
-            "that was not played. The strict gate makes no allowance for chance."
-        )
+        better = [tasks.strictly(pair, rules, sign=-1) for pair in pairs]
     else:
-        correction = None
-        if rules.confirms:
-            worse = [tasks.by_reruns(pair, rules) for pair in pairs]
-        else:
-            worse, correction = tasks.as_they_are(pairs, rules)
-        better, _ = tasks.as_they_are(pairs, rules, sign=-1)
-        verdict.undetectable += reach.task_limits(worse, rules, correction)
-    for down, up in zip(worse, better, strict=True):
-        if down.state == "regressed":
-            verdict.regressed.append(_named(down))
-        elif down.state != "clear":
-            verdict.unconfirmed.append(_named(down))
-        elif up.state == "regressed" or (up.state == "doubtful" and not up.pair.old.passes):
+        better = tasks.as_they_are(pairs, rules, sign=-1)[0]
+    for down, up in zip(findings, better, strict=True):
+        newly_passing = up.state == "doubtful" and up.metric == "verdict" and not up.pair.old.passes
+        if down.state == "clear" and (up.state == "regressed" or newly_passing):
             verdict.improved.append(_named(up))
-        if down.state == "open":
-            yield _ran_out(down, rules)
+    verdict.undetectable += reach.limits(findings, rules, sample.shard)
 
 
 def _ran_out(finding: Finding, rules: Rules) -> str:
@@ -138,12 +144,10 @@ def _ran_out(finding: Finding, rules: Rules) -> str:
 def _judge_suite(
     verdict: Verdict, pairs: Sequence[Pair], rules: Rules, candidate: Sample
 ) -> Iterator[str]:
-    variants = sorted({pair.key.variant for pair in pairs})
+    variants = by_variant(pairs)
     # A shard that tested its own part would spend the budget a second time.
-    level = None if candidate.shard else rules.alpha * SUITE_SHARE / len(variants)
-    limits = []
-    for variant in variants:
-        own = [pair for pair in pairs if pair.key.variant == variant]
+    level = None if candidate.shard else rules.suite_level(len(variants))
+    for variant, own in variants.items():
         where = f" in {variant}" if len(variants) > 1 else ""
         changes = suite.compare(own, rules, level)
         verdict.changes += changes
@@ -157,15 +161,6 @@ def _judge_suite(
         ):
             if percent is not None and all(change.metric != metric for change in changes):
                 yield f"The {metric}{where} are gated, but were not measured on both sides."
-        if level and not rules.strict:
-            limit = reach.suite_limit(own, rules.tolerance, level)
-            limits.append(f"{variant}: {limit}" if where else limit)
-    if candidate.shard:
-        limits.append(
-            "A change in the suite as a whole, as this is shard {} of {}. Give all their run "
-            "folders to `droidagent compare`.".format(*candidate.shard)
-        )
-    verdict.undetectable[:0] = limits
 
 
 def _names(keys: Sequence[TaskKey]) -> str:
@@ -175,6 +170,8 @@ def _names(keys: Sequence[TaskKey]) -> str:
 def _left_out(
     verdict: Verdict, pairing: Pairing, baseline: Sample, candidate: Sample
 ) -> Iterator[str]:
+    if found := differences(baseline, replace(candidate, tasks={})):  # a remote worker's device
+        yield f"The baseline was made with {'; '.join(found)}."
     if pairing.skipped:
         yield f"Tasks of the baseline were selected, but skipped: {_names(pairing.skipped)}."
     if not pairing.pairs:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -63,3 +64,10 @@ class Pairing:
                 (pairing.stale if pair.changed else pairing.pairs).append(pair)
         pairing.absent = [key for key in baseline.tasks if key not in candidate.tasks]
         return pairing
+
+
+def by_variant(pairs: Iterable[Pair]) -> dict[str, list[Pair]]:
+    groups: dict[str, list[Pair]] = {}
+    for pair in pairs:
+        groups.setdefault(pair.key.variant, []).append(pair)
+    return groups

@@ -13,9 +13,9 @@ from ..core.errors import UsageError
 from ..storage.samples.conditions import listed
 from . import exact
 from .exact import Counts
-from .pairs import Pair
+from .pairs import Pair, by_variant
 from .rules import MAX_RERUNS, SCORE_SHARE, VERDICT_SHARE, Rules
-from .tasks import Finding, fixed_level, measures
+from .tasks import Finding, as_they_are, fixed_level, measures
 from .wording import plural
 
 #: "Would detect" means in this share of runs.
@@ -68,11 +68,31 @@ def require_reach(source: str, before: int, played: int, rules: Rules) -> None:
     )
 
 
-def task_limits(
-    findings: Sequence[Finding], rules: Rules, correction: exact.Correction | None
+def limits(
+    findings: Sequence[Finding], rules: Rules, shard: tuple[int, int] | None
 ) -> Iterator[str]:
-    """``correction`` is that of the tests on trials as they are, if there were no reruns."""
+    """Each completes "This run could not have detected"."""
+    if rules.strict:
+        yield (
+            f"A drop in score of up to {rules.tolerance:g} points, or a change on an instance "
+            "that was not played. The strict gate makes no allowance for chance."
+        )
+        return
+    if shard:
+        yield (
+            f"A change in the suite as a whole, as this is shard {shard[0]} of {shard[1]}. Give "
+            "all their run folders to `droidagent compare`."
+        )
+    variants = {} if shard else by_variant(finding.pair for finding in findings)
+    for variant, pairs in variants.items():
+        limit = _suite_limit(pairs, rules.tolerance, rules.suite_level(len(variants)))
+        yield f"{variant}: {limit}" if len(variants) > 1 else limit
+    yield from _task_limits(findings, rules)
+
+
+def _task_limits(findings: Sequence[Finding], rules: Rules) -> Iterator[str]:
     pairs = [finding.pair for finding in findings]
+    correction = None if rules.confirms else as_they_are(pairs, rules)[1]
     level = fixed_level(rules, len(pairs))
 
     def confirmable(metric: str, counts: Counts) -> bool:
@@ -156,7 +176,7 @@ class _SuitePower:
         return float(100 * drops[found.argmax()] / len(n)) if found.any() else None
 
 
-def suite_limit(pairs: Sequence[Pair], tolerance: float, level: float) -> str:
+def _suite_limit(pairs: Sequence[Pair], tolerance: float, level: float) -> str:
     model = _SuitePower(pairs, tolerance, level)
     if not model.rate.any():
         return "Any fall in success: no task succeeded in the baseline."

@@ -41,6 +41,9 @@ class Rules:
     def horizon(self) -> int:
         return max(self.max_reruns, RERUNS)
 
+    def suite_level(self, variants: int) -> float:
+        return self.alpha * SUITE_SHARE / variants
+
     def task_level(self, metric: str) -> float:
         share = VERDICT_SHARE if metric == "verdict" else SCORE_SHARE
         return self.alpha * share / (self.tasks or 1)

@@ -12,7 +12,6 @@ from statistics import fmean
 import numpy as np
 from scipy.special import stdtrit
 
-from ..storage.samples.sample import Trial
 from .exact import Floats
 from .pairs import Pair
 from .rules import Rules
@@ -45,10 +44,32 @@ class Change:
     text: str = ""
 
 
-def _values(trials: Sequence[Trial]) -> Floats:
-    rows = [(t.success, t.passed, t.score, t.steps, t.tokens) for t in trials]
-    values: Floats = np.array(rows, dtype=float) * _SCALE  # what was not measured becomes NaN
-    return values
+class _Block:
+    """The tasks that have as many trials as each other, by ``[task, trial, measure]``."""
+
+    def __init__(self, pairs: Sequence[Pair]) -> None:
+        rows = [
+            [(t.success, t.passed, t.score, t.steps, t.tokens) for t in p.old.trials + p.new.trials]
+            for p in pairs
+        ]
+        self.values = np.array(rows, dtype=float) * _SCALE  # what was not measured becomes NaN
+        self.old, self.new = np.split(self.values, [len(pairs[0].old.trials)], axis=1)
+
+    def terms(self, columns: list[int]) -> Floats:
+        """Summed over the candidate's trials, these say how much worse each task got."""
+        centred = np.nan_to_num(self.values - self.values.mean(axis=1, keepdims=True))
+        # Counts tie often, which wastes the budget. This ranks a loss on a reliable task just
+        # above one on a flaky task; no deal changes it, so the test stays exact.
+        weight = 1 + self.values[:, :, :1].mean(axis=1, keepdims=True) / 100_000
+        scale = 1 / self.old.shape[1] + 1 / self.new.shape[1]
+        return np.asarray(centred * weight * scale * _WORSE)[:, :, columns]
+
+
+def _blocks(pairs: Sequence[Pair]) -> list[_Block]:
+    groups: dict[tuple[int, int], list[Pair]] = {}
+    for pair in pairs:
+        groups.setdefault((len(pair.old.trials), len(pair.new.trials)), []).append(pair)
+    return [_Block(group) for group in groups.values()]
 
 
 @cache
@@ -58,34 +79,28 @@ def _deals(total: int, chosen: int) -> Floats:
     return np.array([[index in way for index in range(total)] for way in ways], dtype=float)
 
 
-def _shuffled(sides: Sequence[tuple[Floats, Floats]], draws: int) -> Floats:
-    """Sums of the tasks' changes, had each task's episodes been dealt to the sides at random."""
-    rng = np.random.default_rng(0)  # the same trials always get the same verdict
-    sums = np.zeros((draws, sides[0][0].shape[1]))
-    for old, new in sides:
-        values = np.vstack([old, new])
-        values = np.nan_to_num(values - values.mean(axis=0)) * (1 / len(old) + 1 / len(new))
-        if not values.any():
-            continue
-        if math.comb(len(values), len(new)) <= 500:
-            changes = _deals(len(values), len(new)) @ values
+def _shuffled(terms: Floats, chosen: int, rng: np.random.Generator, draws: int) -> Floats:
+    """Sums over the tasks, had each one's episodes been dealt to the two sides at random."""
+    _, total, columns = terms.shape
+    sums = np.zeros((draws, columns))
+    for task in terms[terms.any(axis=(1, 2))]:
+        if math.comb(total, chosen) <= 500:
+            changes = _deals(total, chosen) @ task
             sums += changes.take(rng.integers(len(changes), size=draws), axis=0)
         else:
-            dealt = np.tile(np.arange(len(values)) < len(new), (draws, 1))
-            sums += rng.permuted(dealt, axis=1) @ values
+            sums += rng.permuted(np.tile(np.arange(total) < chosen, (draws, 1)), axis=1) @ task
     return sums
 
 
-def _weight(old: Floats, new: Floats) -> float:
-    """All but 1. Counts tie often, which wastes the budget; this ranks a loss on a reliable task
-    just above one on a flaky task. No deal changes it, so the test stays exact."""
-    return float(1 + (old[:, 0].sum() + new[:, 0].sum()) / (len(old) + len(new)) / 100_000)
-
-
-def _p_values(sides: Sequence[tuple[Floats, Floats]], observed: Floats, level: float) -> Floats:
+def _p_values(blocks: Sequence[_Block], columns: list[int], level: float) -> Floats:
     """Westfall and Young's max-T: measures that move together are not charged twice."""
     draws = min(20_000, max(4000, int(100 / level)))
-    sums = _shuffled(sides, draws)
+    rng = np.random.default_rng(0)  # the same trials always get the same verdict
+    observed, sums = np.zeros(len(columns)), np.zeros((draws, len(columns)))
+    for block in blocks:
+        terms, chosen = block.terms(columns), block.new.shape[1]
+        observed += terms[:, -chosen:].sum(axis=(0, 1))
+        sums += _shuffled(terms, chosen, rng, draws)
     spread = np.sqrt((np.square(sums).sum(axis=0) + np.square(observed)) / (draws + 1))
     varies = spread > 1e-9
     if not varies.any():
@@ -139,8 +154,10 @@ def _worse_on_twins(pairs: Sequence[Pair], metric: str) -> bool:
 
 def compare(pairs: Sequence[Pair], rules: Rules, level: float | None) -> list[Change]:
     """The changes of one variant, without its reruns. With no ``level``, none is judged."""
-    sides = [(_values(pair.old.trials), _values(pair.new.trials)) for pair in pairs]
-    before, now = (np.array([v.mean(axis=0) for v in side]) for side in zip(*sides, strict=True))
+    blocks = _blocks(pairs)
+    before = np.vstack([block.old.mean(axis=1) for block in blocks])
+    now = np.vstack([block.new.mean(axis=1) for block in blocks])
+    sides = [side for block in blocks for side in zip(block.old, block.new, strict=True)]
     same = all(t.passed == t.success for pair in pairs for t in pair.old.trials + pair.new.trials)
     changes: dict[int, Change] = {}
     for column, metric in enumerate(METRICS):
@@ -160,13 +177,7 @@ def compare(pairs: Sequence[Pair], rules: Rules, level: float | None) -> list[Ch
     limits = {at: limit for at, c in changes.items() if (limit := _allowed(c, rules)) is not None}
     if level and limits:
         gated = list(limits)
-        weights = np.array([_weight(old, new) for old, new in sides])[:, None] * _WORSE
-        signed = [
-            ((old * weight)[:, gated], (new * weight)[:, gated])
-            for (old, new), weight in zip(sides, weights, strict=True)
-        ]
-        observed = np.nansum((now - before) * weights, axis=0)[gated]
-        for column, p in zip(gated, _p_values(signed, observed, level), strict=True):
+        for column, p in zip(gated, _p_values(blocks, gated, level), strict=True):
             change = changes[column]
             change.regressed = bool(change.change * _WORSE[column] > limits[column] + 1e-9)
             if not rules.strict:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
-
-import numpy as np
 
 from ..storage.samples.sample import Trial
 from . import exact
@@ -54,7 +53,7 @@ def measures(pair: Pair, tolerance: float, sign: int = 1) -> Iterator[Measure]:
     usual = 2 * passes >= len(trials)
     scores = [t.score for t in trials if t.passed == usual and t.score is not None]
     if scores and any(trial.score is not None for trial in pair.new.trials):
-        spread = float(np.std(scores)) if len(set(scores)) > 1 else 0
+        spread = math.dist(scores, [fmean(scores)] * len(scores)) / math.sqrt(len(scores))
         bar = (min(scores) if sign > 0 else max(scores)) - sign * max(tolerance, spread)
         yield Measure("score", len(scores), len(scores), usual, bar, sign)
 
@@ -185,3 +184,9 @@ def strictly(pair: Pair, rules: Rules, sign: int = 1) -> Finding:
     if gain < 0:
         return Finding(pair, "regressed")
     return Finding(pair, "regressed" if rise < -rules.tolerance - 1e-9 else "clear", "score")
+
+
+def findings(pairs: Sequence[Pair], rules: Rules) -> list[Finding]:
+    if rules.strict or rules.confirms:
+        return [(strictly if rules.strict else by_reruns)(pair, rules) for pair in pairs]
+    return as_they_are(pairs, rules)[0]

@@ -235,3 +235,14 @@ def test_two_variants_of_one_run_are_paired(project, droidagent):
     assert droidagent(*compare, "idle", "scripted")[0] == 0
     code, output = droidagent(*compare, "idle", "s2")
     assert (code, "no variants that match 's2'" in output) == (2, True)
+
+
+def test_a_test_may_play_two_episodes(team):
+    team.edit(
+        "test_agent.py",
+        "    episode =",
+        "    emulator.run(Agent('f'), android_task)\n    episode =",
+    )
+    team.save("-k", "Alpha", "--droid-trials=3")
+    team.gate("-k", "Alpha", Alpha="f").assert_outcomes(failed=1)
+    assert [task["variant"][-2:] for task in team.verdict["regressed"]] == ["nt", "#2"]

@@ -77,3 +77,9 @@ def test_version_1_still_opens(fixtures):
         "SystemWifiTurnOn": 5,
     }
     assert (baseline.conditions.seed, baseline.conditions.devices) == (30, ("simulated",))
+
+
+def test_a_new_agents_run_is_saved_though_one_task_errored(team):
+    team.usual_baseline()
+    team.save("--droid-trials=1", "--droid-agent=idle", Beta="e")
+    assert team.stored == {"Alpha": "p"}

@@ -94,11 +94,7 @@ class Controller:
         baseline = replace(read_baseline(path), source=self._shown(path))
         judge.require_comparable(baseline, self._sample())
         played = Counter(self._items.values())
-        selected = {  # a test's second episode has a variant of its own, "test #2"
-            key: record
-            for key, record in baseline.tasks.items()
-            if key._replace(variant=key.variant.partition(" #")[0]) in played or key in played
-        }
+        selected = {key: old for key, old in baseline.tasks.items() if key.of_test in played}
         # A shard cannot see what the others selected, so it allows for all the baseline's tasks.
         sharded = self._sample().shard is not None
         self.rules = replace(self.rules, tasks=len(baseline.tasks if sharded else selected) or None)

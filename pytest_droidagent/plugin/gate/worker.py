@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from ...core.secrets import mask_data
 from ...gate import digests
 from ...report.terminal import printable
 from ..attempts import Attempt, add_section
@@ -79,7 +80,7 @@ class Worker:
         from ...gate.referee import Ruling
 
         may_rerun &= not (item.session.shouldfail or item.session.shouldstop)
-        lines = [result.to_dict() for result in results]
+        lines = mask_data([result.to_dict() for result in results])  # as they are stored
         return Ruling(*self.run.ask("referee", item.nodeid, lines, may_rerun))
 
 

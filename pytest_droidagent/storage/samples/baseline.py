@@ -63,7 +63,7 @@ def kept_from(path: Path, new: Sample, replaced: set[TaskKey]) -> dict[TaskKey, 
     if not path.exists() or (path.is_file() and not path.stat().st_size):
         return {}
     old = read_baseline(path)
-    kept = {key: record for key, record in old.tasks.items() if key not in replaced}
+    kept = {key: record for key, record in old.tasks.items() if key.of_test not in replaced}
     rest = replace(old, tasks=kept)
     if kept and (found := differences(rest, new) + other_agent(rest, new)):
         raise UsageError(
@@ -80,7 +80,11 @@ def save_baseline(path: Path, sample: Sample) -> Sample:
     fresh = {key: record for key, record in sample.tasks.items() if record.trials}
     if not fresh:
         raise UsageError("no episode finished without an error")
-    tasks = dict(sorted((kept_from(path, sample, set(fresh)) | fresh).items()))
+    try:
+        kept = kept_from(path, sample, set(fresh))
+    except UsageError:  # another agent's trials cannot stand in for those that errored
+        kept = kept_from(path, sample, set(sample.tasks))
+    tasks = dict(sorted((kept | fresh).items()))
     suites = tuple(sorted({key.suite for key in tasks} | set(sample.conditions.suites)))
     conditions = replace(sample.conditions, suites=suites)
     entries = [_entry(key, record) for key, record in tasks.items()]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -16,6 +17,11 @@ class TaskKey(NamedTuple):
     suite: str
     variant: str
     task: str
+
+    @property
+    def of_test(self) -> TaskKey:
+        """A test's second episode has a variant of its own, which ends in ``#2``."""
+        return self._replace(variant=re.sub(r" #\d+$", "", self.variant))
 
 
 @dataclass(frozen=True)
