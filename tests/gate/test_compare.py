@@ -51,6 +51,7 @@ def test_a_clean_csv(fixtures):
         ',"Score (0-100)", Task , Success ,Notes\n,88.5,AddContact, Pass,"a,\nb"\n'
         ",5,addcontact,FAIL\n,90, WifiOn ,pass\n,n/a,WifiOn,Error\n,61,Total,2\nExported by hand\n",
         "success\ttask\tscore\r1.0\tAddContact\t88.5\r0.0\tAddContact\t5\rsuccess\ttask\tscore\r1\tWifiOn\t90\r\tWifiOn\r",
+        "```\ntask,success,score\nAddContact.,1,88.5\n\uff21ddContact,0,5\nWifiOn,1,90\nWifiOn\n```",
     ],
 )  # fmt: skip
 def test_a_csv_as_spreadsheets_save_it(tmp_path, text):

@@ -39,7 +39,7 @@ def read_parts(path: Path) -> list[Sample]:
         if path.name.endswith(".pkl.gz"):
             return [read_checkpoints(path, [path])]
         with path.open("rb") as file:
-            is_json = path.suffix == ".json" or b'"droidagent-' in file.read(100)
+            is_json = path.suffix.lower() == ".json" or b'"droidagent-' in file.read(100)
         return [read_baseline(path) if is_json else read_table(path)]
     if checkpoints := sorted(path.glob("*.pkl.gz")):
         return [read_checkpoints(path, checkpoints)]

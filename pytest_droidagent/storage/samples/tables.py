@@ -6,6 +6,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -32,7 +33,7 @@ _VERDICTS: dict[str, bool | None] = {
 }
 _BLANK = ("", "-", "na", "n/a", "#n/a", "nan", "null", "none", "error")
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum|average|mean|overall", re.IGNORECASE)
-_GROUPED = re.compile(r"\d{1,3}([,. '\u2019\xa0\u202f]\d{3})+")
+_GROUPED = re.compile(r"\d{1,3}([,. '\u2019]\d{3})+")
 
 _TABLE_HEADING = re.compile(r"num_complete_trials\s+mean_success_rate\s+mean_episode_length.*")
 _TABLE_ROW = re.compile(
@@ -44,7 +45,7 @@ _TABLE_ROW = re.compile(
 def read_table(path: Path) -> Sample:
     if path.stat().st_size > MAX_MEGABYTES * 2**20:
         raise UsageError(f"{path} is over the limit of {MAX_MEGABYTES} MB for a table")
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    text = unicodedata.normalize("NFKC", path.read_text(encoding="utf-8-sig", errors="replace"))
     if "\0" in text:
         raise UsageError(f"{path} is not text in UTF-8. Save a spreadsheet as CSV in UTF-8.")
     sample = _summary(path, text) if _TABLE_HEADING.search(text) else _spreadsheet(path, text)
@@ -106,7 +107,7 @@ def _rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
     try:
         for cells in reader:
             cells = [cell.strip() for cell in cells]
-            filled = [cell for cell in cells if cell.strip("-: \x1a")]
+            filled = [cell for cell in cells if cell.strip("-:` \x1a")]
             remark = len(filled) == 1 and (" " in filled[0] or filled[0].startswith("#"))
             if any(cells[len(heading) :]) and not remark:
                 raise csv.Error(f"more cells than headings; quote any that holds {separator!r}")
@@ -151,7 +152,7 @@ def _spreadsheet(path: Path, text: str) -> Sample:
     lines: dict[tuple[TaskKey, int], int] = {}
     for line, row in _rows(path, text):
         try:
-            if not (name := row["task"]) or "\ufffd" in name:
+            if not (name := row["task"].rstrip(".")) or "\ufffd" in name:
                 raise ValueError("the task is not in UTF-8" if name else "the task is empty")
             key = TaskKey("", row.get("variant", ""), spellings.setdefault(name.casefold(), name))
             record = tasks.setdefault(key, Record())
