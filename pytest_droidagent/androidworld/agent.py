@@ -13,7 +13,7 @@ _DEFAULT_PAUSE = 1.0
 def play(agent: Any, live: LiveEpisode) -> None:
     env, steps = environment(live.device), live.episode.steps
     if agent.transition_pause == _DEFAULT_PAUSE:  # set as android_world's run.py sets it
-        agent.transition_pause = 0.2 if live.task.name.lower().startswith("miniwob") else None
+        agent.transition_pause = 0.2 if live.task.spec.suite.startswith("miniwob") else None
     with env.recording(live):
         agent.reset(live.task.starts_at_home)
         agent.set_max_steps(live.task.max_steps)

@@ -6,7 +6,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from pytest_droidagent.agents.live import LiveEpisode
 from pytest_droidagent.androidworld import baselines, loading
+from pytest_droidagent.androidworld.agent import play
+from pytest_droidagent.core.episode import Episode
 from tests.support.model_server import KEY, ModelServer, failure
 
 pytestmark = pytest.mark.android_world
@@ -64,8 +67,13 @@ def test_who_is_to_blame_for_a_failed_call(project, monkeypatch, reply, ending):
     assert [line["ending"] for line in project.metrics()] == [ending]
 
 
-@pytest.mark.parametrize(("suite", "guided"), [("miniwob_subset", True), ("android_world", False)])
-def test_miniwob_has_its_guideline(device, suite, guided):
-    task = SimpleNamespace(device=device, spec=SimpleNamespace(suite=suite))
+@pytest.mark.parametrize(("suite", "pause"), [("miniwob_subset", 0.2), ("android_world", None)])
+def test_miniwob_has_its_guideline_and_its_pause(device, suite, pause):
+    spec = SimpleNamespace(suite=suite)
+    task = SimpleNamespace(device=device, spec=spec, starts_at_home=False, max_steps=1)
     agent = baselines.build(baselines.agent_class("t3a"), "m", task)
-    assert ("navigate_home" in str(agent.additional_guidelines)) is guided
+    live = LiveEpisode(Episode("click-button"), task, keep=lambda screen: screen)
+    live.ending = "done"  # so that it is set up, and takes no step
+    play(agent, live)
+    assert agent.transition_pause == pause
+    assert ("navigate_home" in str(agent.additional_guidelines)) is bool(pause)
