@@ -46,6 +46,6 @@ def read_json(path: Path, kind: str, version: int) -> dict[str, Any]:
 def check_version(path: Path, found: object, newest: int) -> None:
     if found not in range(1, newest + 1):
         raise UsageError(
-            f"{path} has format version {found}, and this release reads up to {newest}. "
+            f"{path} has format version {found!r}, and this release reads up to {newest}. "
             "Upgrade pytest-droidagent."
         )
