@@ -74,15 +74,19 @@ def add(parser: pytest.Parser, *options: Option[Any]) -> None:
         parser.addini(option.key, f"Default for {option.flag}", ini_type, default=None)
 
 
+def declared() -> list[Option[Any]]:
+    return list(_declared.values())
+
+
 def validate(config: pytest.Config) -> None:
-    for option in _declared.values():
+    for option in declared():
         option.get(config)
 
 
 def episode_arguments(config: pytest.Config) -> list[str]:
     """Those of the command line's options that decide how an episode goes."""
     arguments = []
-    for option in _declared.values():
+    for option in declared():
         if option.shapes_episode and (value := config.getoption(option.key)) is not None:
             values = value if option.kind == "repeated" else [value]
             arguments += [option.flag if v is True else f"{option.flag}={v}" for v in values]
