@@ -1,9 +1,11 @@
 """What a run shows of itself while it goes, and in JUnit XML."""
 
-from lxml import etree
+from lxml import etree, html
 
 from pytest_droidagent.report.progress import Progress
 from pytest_droidagent.storage.results import Result
+from tests.support.model_server import ModelServer
+from tests.support.s2_model import S2Model
 
 ONE = "--droid-tasks=SystemWifiTurnOn"
 
@@ -42,6 +44,19 @@ def test_steps_are_shown_live_only_with_s_and_v(project):
     quiet = project.run("-s", ONE, "--droid-agent=idle", "--droid-progress=OFF").stdout
     quiet.no_fnmatch_line(steps[1])
     quiet.no_fnmatch_line("* done, *")
+
+
+def test_a_model_driven_agent_shows_its_reasoning_and_tokens(project, monkeypatch):
+    with ModelServer(S2Model()) as server:
+        server.use(monkeypatch)
+        result = project.run("-sv", ONE, "--droid-agent=s2", "--junitxml=junit.xml")
+    notes = ["     subtask: Open the Internet page", "     thought: *It is next."]
+    result.stdout.fnmatch_lines(["  2. click*", *notes], consecutive=True)
+    assert properties(project.path / "junit.xml")[0]["tokens"] == str(110 * len(server.calls))
+    page = html.parse(str(next(project.last_run.glob("report/*.html"))))
+    (step,) = page.xpath("//*[@data-anchor='step-2']")
+    for words in ("Open the Internet page", "It is next.", "The agent's own check Passed"):
+        assert words in step.text_content()
 
 
 def test_a_resumed_run_keeps_the_properties_of_what_it_does_not_play_again(project):
