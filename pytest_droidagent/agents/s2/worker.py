@@ -50,7 +50,9 @@ class Choice(BaseModel):
         fields: dict[str, Any] = {"action_type": self.action_type, **place}
         if needed := ACTION_TYPES[self.action_type]:
             fields[needed] = getattr(self, needed)
-        if self.action_type == "input_text":
+        if self.action_type == "open_app":  # models take the app for the target
+            fields["app_name"] = self.app_name or self.target
+        elif self.action_type == "input_text":
             fields |= {"clear_text": self.clear_text or None, "press_enter": self.press_enter}
         return Action.parse(fields)
 

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -91,3 +92,10 @@ def test_recall_ranks_by_shared_words():
     assert [one.about for one in recall("turn wi-fi ON", lessons)] == list(subjects[2:0:-1])
     assert [one.about for one in recall("关闭深色模式", lessons)] == ["打开深色模式"]
     assert recall("", lessons) == []
+
+
+def test_the_documented_file_opens(fixtures, tmp_path):
+    page = (fixtures.parent / "docs/s2.md").read_text(encoding="utf-8")
+    (tmp_path / "memory.json").write_text(re.findall(r"(?s)```json\n(.*?)```", page)[-1])
+    memory = Memory.load(None, tmp_path / "memory.json")
+    assert memory.episodes("Flip the switch") == ["Flip the switch: Tap the Wi-Fi row."]

@@ -88,6 +88,7 @@ def test_an_action_takes_only_its_own_fields_and_no_enter():
     assert Choice(action_type="click", **stray).action(index=1) == Action("click", 1)
     typing = Choice(action_type="input_text", **stray).action()
     assert typing == Action("input_text", text="hi", press_enter=False)
+    assert Choice(action_type="open_app", target="Files").action().app_name == "Files"
 
 
 def test_the_listing_has_states_and_hints(form):
