@@ -1,5 +1,6 @@
 import json
 import shlex
+import time
 from xml.etree import ElementTree
 
 import pytest
@@ -246,3 +247,24 @@ def test_a_test_may_play_two_episodes(team):
     team.save("-k", "Alpha", "--droid-trials=3")
     team.gate("-k", "Alpha", Alpha="f").assert_outcomes(failed=1)
     assert [task["variant"][-2:] for task in team.verdict["regressed"]] == ["nt", "#2"]
+
+
+@pytest.mark.android_world
+def test_android_worlds_clock_bound_goal_is_not_stale(project):
+    project.configure(
+        droid_suite="android_world", droid_tasks="MarkorCreateFolder", droid_agent="idle"
+    )
+    project.run("--droid-save-baseline=baseline.json", "--droid-trials=1")
+    saved = project.metrics()[0]["goal"]
+    time.sleep(1)
+    assert project.run("--droid-baseline=baseline.json", "--droid-gate=strict").ret == 0
+    assert project.metrics()[0]["goal"] != saved
+
+
+def test_a_missing_state_file_is_not_excused(team):
+    team.usual_baseline()
+    team.edit("test_agent.py", "emulator, agent):", "emulator, agent, essential_states):")
+    team.edit("test_agent.py", "episode.success", "episode == essential_states")
+    result = team.gate("-k", "Beta", Beta="f")
+    assert result.ret != 0
+    result.stdout.no_fnmatch_line("*xfailed*")
