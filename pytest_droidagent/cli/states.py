@@ -80,7 +80,9 @@ def _learn(arguments: argparse.Namespace) -> int:
     episodes, path, params = [], arguments.output, dict(arguments.param)
     for trace in arguments.traces:
         episode = read_trace(trace)
-        if episode.suite and not episode.success:
+        # A task with no check has nothing to judge it by until its first file is learned.
+        unjudged = episode.checked is None and "nor a state file" in (episode.error or "")
+        if episode.suite and not episode.success and not unjudged:
             _say(f"Left out {trace}: the episode did not succeed.")
         elif not is_legible(episode):
             _say(f"Left out {trace}: too little of it was recorded.")

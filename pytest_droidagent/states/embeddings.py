@@ -1,5 +1,6 @@
 """Sentence embeddings from all-MiniLM-L6-v2, for the checks that ask for them."""
 
+import json
 import os
 from collections.abc import Sequence
 from functools import cache, lru_cache
@@ -37,15 +38,16 @@ def _model() -> tuple[Any, Any]:
             str(Path(folder, name)) if folder else hf_hub_download(REPOSITORY, name)
             for name in _FILES
         )
-        tokenizer = Tokenizer.from_file(words)
+        # The file pads and cuts every text to 128 tokens.
+        settings = json.loads(Path(words).read_bytes()) | {"padding": None, "truncation": None}
+        tokenizer = Tokenizer.from_str(json.dumps(settings))
         session = InferenceSession(weights, providers=["CPUExecutionProvider"])
     except Exception as error:  # the three libraries share no narrower class
         raise ModelError(
             f"cannot load {REPOSITORY}: {describe(error)}. "
             f"{FOLDER_VARIABLE} can name a folder with {' and '.join(_FILES)}."
         ) from error
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
+    # From tokenizers 1.0, only a compiled one encodes.
     return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer, session
 
 

@@ -44,6 +44,14 @@ _ENTRIES = {
 }
 
 
+class _Loader(yaml.SafeLoader):
+    def fetch_flow_collection_start(self, token: Any) -> None:
+        """The scanner's time grows with the square of the open brackets."""
+        if self.flow_level > MAX_DEPTH:
+            raise RecursionError
+        super().fetch_flow_collection_start(token)  # type: ignore[no-untyped-call]
+
+
 def read_states(path: Path) -> StateFile:
     if path.is_file() and path.stat().st_size > MAX_BYTES:
         raise UsageError(f"{path} is over the limit of {MAX_BYTES // 2**10} KiB for a state file")
@@ -52,7 +60,7 @@ def read_states(path: Path) -> StateFile:
 
 def parse(source: str, path: Path) -> StateFile:
     try:
-        root = yaml.compose(source, yaml.SafeLoader)
+        root = yaml.compose(source, _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         begun = f" ({error.context}, line {m.line + 1})" if (m := error.context_mark) else ""

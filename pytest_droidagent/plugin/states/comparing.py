@@ -129,6 +129,8 @@ class Comparing:
         if record is None:
             cause = "too little of it was seen" if episode.success else "it did not succeed"
             episode.notes.append(summary := f"No states were learned from the episode: {cause}.")
+            if episode.trace:
+                write_record(episode.trace, _unmatched(path))
             return episode.success, summary
         summary = record["explanation"][0]
         if updating and episode.success and record["verdict"] == "mismatch":

@@ -55,11 +55,11 @@ def _telling(entries: tuple[Entry, ...]) -> int:
     return sum(c.kind != "activity" for state in states_in(entries) for c in state.all_checks)
 
 
-def _worth(kept: tuple[Entry, ...], drafted: tuple[Entry, ...]) -> tuple[bool, int, int]:
-    """The draft that still checks the most parameters wins, and then the one that lost least."""
+def _worth(kept: tuple[Entry, ...], drafted: tuple[Entry, ...]) -> tuple[int, ...]:
+    """The draft that still checks the most parameters wins; then what lost least, and is short."""
     values = repr([check.value for state in states_in(kept) for check in state.all_checks])
     paths = {path for path, _ in text.PLACEHOLDER.findall(values)}
-    return bool(_telling(kept)), len(paths), _telling(kept) - _telling(drafted)
+    return bool(_telling(kept)), len(paths), _telling(kept) - _telling(drafted), -_telling(kept)
 
 
 def _shared(

@@ -10,8 +10,18 @@ from dataclasses import dataclass, replace
 from ...core.element import Element
 from .. import text
 from ..model import Check, Entry, Group, Selector, State
-from ..selecting import list_item, same_row, short_id, wording
-from .study import CONFIRMING, NOT_UNDONE, Change, Mention, Study, paths_of, plainest, slot
+from ..selecting import list_item, same_row, wording
+from .study import (
+    CONFIRMING,
+    NOT_UNDONE,
+    Change,
+    Mention,
+    Study,
+    is_search,
+    paths_of,
+    plainest,
+    slot,
+)
 from .vocabulary import is_secret, is_stable
 
 
@@ -40,27 +50,23 @@ def entered_values(study: Study, manner: Manner, renamed: dict[str, str]) -> Ite
             yield Change(index, (State(f"{phrase.template} is typed", (typed,)),))
 
 
-def _is_search(element: Element) -> bool:
-    return "search" in f"{short_id(element)} {element.hint} {element.class_name}".lower()
-
-
 def _searches(study: Study, index: int) -> bool:
     """Searching is one way among others to find a thing, and so no state."""
     after = study.nodes[min(index + 1, study.last)]
-    return any(_is_search(node) and node.text == study.typed[index] for node in after)
+    return any(is_search(node) and node.text == study.typed[index] for node in after)
 
 
 def _forms(study: Study, manner: Manner) -> dict[int, list[Selector]]:
     """The fields that were filled in, by the last screen that shows each so."""
     last: dict[str, tuple[int, Selector]] = {}
-    typed = [text.normalise(words) for words in study.typed.values()]
     for index, nodes in enumerate(study.nodes):
+        typed = [text.normalise(words) for step, words in study.typed.items() if step < index]
         mentions = {mention.element: mention for mention in study.mentions[index]}
         for node in nodes:
             words = text.normalise(node.text)
             if not node.editable or node.password or not words or node.text == node.hint:
                 continue
-            if _is_search(node) and index < study.last:
+            if is_search(node) and index < study.last:
                 continue
             if study.episode.steps_seen:
                 digits = re.sub(r"\D", "", words)

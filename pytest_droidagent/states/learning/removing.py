@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..checks import reaches
 from ..model import Check, Entry, Never, State
 from ..selecting import list_item, short_id, wording
-from .study import CONFIRMING, NOT_UNDONE, Change, Mention, Study, paths_of, plainest
+from .study import (
+    CONFIRMING,
+    NOT_UNDONE,
+    UNDOING,
+    Change,
+    Mention,
+    Study,
+    is_search,
+    paths_of,
+    plainest,
+)
 
 _CONTENT = "content"
 
@@ -26,9 +36,12 @@ class Removal:
 def removals(study: Study) -> list[Removal]:
     picks: dict[str, tuple[int, Mention]] = {}
     for index, mentions in enumerate(study.mentions):
+        if any(node.editable and not is_search(node) for node in study.nodes[index]):
+            continue  # in a form, a list offers choices
         rows = [m for m in mentions if m.among and m.phrase.whole and not m.element.editable]
         if point := study.point(index):
-            rows = [mention for mention in rows if reaches(point, mention.element)]
+            item = list_item(study.tapped[index]) if index in study.tapped else None
+            rows = [mention for mention in rows if list_item(mention.element) is item]
         elif study.episode.steps_seen:
             continue
         for row in rows[:1] if point else rows:
@@ -54,8 +67,12 @@ def _removal(study: Study, picked: int, row: Mention) -> Removal | None:
         step = study.moments[index].step
         if step and step.action and step.action.action_type == "scroll":
             return None  # what left the screen need not have left the list
-        confirmed = index in study.tapped and CONFIRMING.match(wording(study.tapped[index]))
-        if len(study.find(row.selector, after)) < count or (confirmed and index > picked + 1):
+        # A twin from below the fold may take the row's place, and leave the count as it was.
+        labels = [wording(study.tapped[n]) for n in range(picked, after) if n in study.tapped]
+        deleted = any(re.match(UNDOING, label, re.IGNORECASE) for label in labels[1:])
+        if len(study.find(row.selector, after)) < count or (
+            deleted and CONFIRMING.match(labels[-1])
+        ):
             return Removal(row, setting, picked, index)
     return None
 

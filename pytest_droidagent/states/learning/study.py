@@ -25,6 +25,10 @@ LEAVING = re.compile(r"(back|navigate up|close|cancel)\b", re.IGNORECASE)
 NOT_UNDONE = Never(State("Undoing it", (Check("tap", {"pattern": UNDOING}),)), afterwards=True)
 
 
+def is_search(element: Element) -> bool:
+    return "search" in f"{short_id(element)} {element.hint} {element.class_name}".lower()
+
+
 def slot(element: Element) -> Selector:
     """What names an element, whatever it says."""
     if element.resource_id:

@@ -72,10 +72,12 @@ def read_screen(dump: Path | None, image: Path | None, activity: str = "") -> Sc
 
 
 def touch(turn: int, kind: str, point: Point, screen: Screen, text: str | None = None) -> Step:
-    """A step that touches the screen, named for the smallest labelled element under it."""
+    """A step that touches the screen, named for the labelled element under it."""
     x, y = round(point[0]), round(point[1])
     under = [node for node in screen.nodes if node.label and node.bounds.contains(x, y)]
-    target = min(under, key=lambda node: node.bounds.area).label if under else ""
+    # Agents tap an element's centre, and a tree can hold smaller ones that are covered.
+    under.sort(key=lambda node: (node.bounds.center != (x, y), node.bounds.area))
+    target = under[0].label if under else ""
     return Step(turn, Action(kind, x=x, y=y, text=text), point=(x, y), target=target)
 
 
