@@ -10,6 +10,7 @@ from pathlib import Path
 from pytest_droidagent.core.action import Action
 from pytest_droidagent.core.episode import Episode, Step
 from pytest_droidagent.core.screen import Screen
+from pytest_droidagent.states import fuzzy, text
 from pytest_droidagent.states.explaining import record_of
 from pytest_droidagent.states.matching import match
 from pytest_droidagent.states.reading import parse
@@ -30,7 +31,7 @@ def screen(name):
     rows = "".join(
         f'<node text="Row {n} of {name}" bounds="[0,{n * 60}][800,{n * 60 + 60}]"/>'
         f'<node class="Switch" bounds="[800,{n * 60}][1000,{n * 60 + 60}]"/>'
-        for n in range(40)
+        for n in range(15)
     )
     return Screen.from_xml(f"<hierarchy>{rows}</hierarchy>")
 
@@ -40,11 +41,13 @@ def seconds(steps, last):
     screens = [*(screen(f"screen {n}") for n in range(steps)), screen(last)]
     taps = [Step(n + 1, Action("click", x=5, y=5), point=(5, 5)) for n in range(steps)]
     episode, states = Episode("Long", steps=taps, screens=screens), parse(STATES, Path("long.yaml"))
-    return min(
-        timeit.repeat(
-            lambda: record_of(match(states, episode)), timer=time.process_time, number=1, repeat=5
-        )
-    )
+
+    def run():
+        text.normalise.cache_clear()  # a short episode would otherwise fit in the caches whole
+        fuzzy._words.cache_clear()
+        record_of(match(states, episode))
+
+    return min(timeit.repeat(run, timer=time.process_time, number=1, repeat=3))
 
 
 if __name__ == "__main__":

@@ -7,15 +7,18 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from ..core.action import Action
 from ..core.errors import UsageError
 from ..core.screen import Screen
-from ..states.llamatouch.dataset import read_tasks
+from ..states.llamatouch.dataset import Entry, read_tasks
+from ..states.text import escape
 from ..storage.traces import read_trace
 from ..storage.traces.parts import numbered
-from ..tasks.instance import TaskInstance, TaskSpec
+from ..tasks.instance import TaskSpec
+from ..tasks.own import OwnInstance
+from ..tasks.task import Task
 
 if TYPE_CHECKING:
     from ..tasks.task import Move
@@ -40,7 +43,10 @@ def specs(name: str) -> list[TaskSpec]:
         if screens := len(numbered(task.reference, ".xml")):
             budget = MAX_STEPS if screens <= MAX_STEPS else 2 * screens
             tags = tuple(filter(None, (task.category, task.app)))
-            spec = TaskSpec(task.name, SUITE, task, Reference, budget, tags=tags)
+            source = type(
+                task.name, (Reference,), {"entry": task, "goal": escape(task.description)}
+            )
+            spec = TaskSpec(task.name, SUITE, source, OwnInstance, budget, tags=tags)
             found.append(replace(spec, optimal_steps=max(1, screens - 1)))
     if not found:
         raise UsageError(f"none of the reference traces that {tables[0]} lists is in {folder}")
@@ -56,21 +62,14 @@ def _scaled(action: Action, recorded: tuple[int, int], screen: Screen) -> Action
     return replace(action, x=x, y=y)
 
 
-class Reference(TaskInstance):
-    def setup(self) -> None:
-        self.device.go_home()
-        self.goal = self.spec.source.description
+class Reference(Task):
+    """A task of the data set, which says nothing of how to set it up or undo it."""
 
-    def check(self, answer: str | None) -> None:
-        return None
-
-    def teardown(self) -> None:
-        """The data set says nothing of how to undo a task."""
+    entry: ClassVar[Entry]
 
     def solution(self) -> Iterable[Move] | None:
         """The reference's own actions."""
-        with self.own_code("the reference"):
-            reference = read_trace(self.spec.source.reference)
+        reference = read_trace(self.entry.reference)
         pairs = zip(reference.steps, reference.screens, strict=False)
         moves = [
             partial(_scaled, step.action, screen.size) for step, screen in pairs if step.action

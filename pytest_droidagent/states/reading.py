@@ -49,7 +49,7 @@ class _Loader(yaml.SafeLoader):
         """The scanner's time grows with the square of the open brackets."""
         if self.flow_level > MAX_DEPTH:
             raise RecursionError
-        super().fetch_flow_collection_start(token)  # type: ignore[no-untyped-call]
+        super().fetch_flow_collection_start(token)
 
 
 def read_states(path: Path) -> StateFile:

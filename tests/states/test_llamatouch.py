@@ -9,6 +9,7 @@ from lxml import etree
 from PIL import Image, ImageDraw
 
 from pytest_droidagent.core.hierarchy import to_xml
+from pytest_droidagent.states.llamatouch.dataset import read_tasks
 from pytest_droidagent.storage.traces import read_trace
 
 MATCH, MISMATCH, BAD_INPUT, CANNOT_TELL = range(4)
@@ -265,6 +266,15 @@ def test_verdicts_that_cannot_be_trusted_are_refused(droidagent, tmp_path, verdi
     (human := tmp_path / "human.csv").write_text(verdicts)
     code, said = droidagent("states", "evaluate", tasks, tmp_path, tmp_path, "--human", human)
     assert (code, message in said) == (BAD_INPUT, True)
+
+
+def test_descriptions_are_read_as_published_and_as_a_spreadsheet_saves_them(tmp_path):
+    rows = ['1\ta\tp\t"Go" there', '2\ta\tp\t"Say ""hi""\ntwice"', '3\ta\tp\tFind "tea"']
+    (table := tmp_path / "t.tsv").write_text(
+        "\n".join(["episode\tcategory\tpath\tdescription", *rows])
+    )
+    descriptions = [task.description for task in read_tasks(table, tmp_path)]
+    assert descriptions == ['"Go" there', 'Say "hi"\ntwice', 'Find "tea"']
 
 
 def test_a_data_set_is_a_suite(project, device, droidagent):

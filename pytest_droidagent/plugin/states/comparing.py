@@ -32,7 +32,7 @@ Record = dict[str, Any]
 
 
 def has_no_check(spec: TaskSpec) -> bool:
-    return spec.runner is Reference or getattr(spec.source, "check", None) is Task.check
+    return getattr(spec.source, "check", None) is Task.check
 
 
 def _asks(item: pytest.Item) -> bool:
@@ -55,8 +55,8 @@ class Comparing:
             states = None
             if (path := self.path(spec)).exists():
                 states = read_states(path)
-            elif spec.runner is Reference:
-                states = read_annotations(spec.source.reference)
+            elif issubclass(spec.source, Reference):
+                states = read_annotations(spec.source.entry.reference)
             self._files[spec.name] = states
         return self._files[spec.name]
 

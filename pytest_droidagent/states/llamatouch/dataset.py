@@ -43,11 +43,16 @@ def _rows(path: Path, *columns: str) -> Iterator[tuple[str, dict[str, str]]]:
 def _body(
     path: Path, lines: list[str], start: int, header: list[str], separator: str
 ) -> Iterator[tuple[str, dict[str, str]]]:
-    for number, line in enumerate(lines[start:], start + 1):
+    while start < len(lines):
+        number, line = start + 1, lines[start]
+        reader = csv.reader(
+            map(lines.__getitem__, range(start, len(lines))), delimiter=separator, strict=True
+        )
         try:
-            cells = next(csv.reader([line], delimiter=separator, strict=True), [])
+            cells = next(reader)
+            start += reader.line_num  # a quoted cell can hold line breaks
         except csv.Error:  # the published file quotes nothing, and has quotes in its text
-            cells = line.split(separator)
+            cells, start = line.split(separator), number
         row = dict(zip(header, map(str.strip, [*cells, *[""] * len(header)]), strict=False))
         if (
             not any(row.values())
@@ -68,8 +73,9 @@ def _body(
 
 def read_tasks(table: Path, references: Path) -> list[Entry]:
     tasks: dict[str, Entry] = {}
-    for place, row in _rows(table, "episode", "category", "path", "description"):
-        if empty := [name for name in ("episode", "category", "path") if not row[name]]:
+    columns = ("episode", "category", "path", "description")
+    for place, row in _rows(table, *columns):
+        if empty := [name for name in columns if not row[name]]:
             raise UsageError(f"{place}: the {empty[0]} is missing")
         if row["episode"] in tasks:
             raise UsageError(f"{place}: the episode {row['episode']} is listed twice")

@@ -1,0 +1,20 @@
+# Essential states, learned from successful episodes. Edit freely: once edited, this file no
+# longer has the digest below, and is then replaced only with your consent.
+version: 1
+learned: "80ca49195834"
+states:
+  - name: The app is open
+    checks:
+      - activity: com.arduia.expense
+  - name: "{name} is picked"
+    checks:
+      - tap: {id: tv_name, text: "{name}"}
+  - name: CONFIRM is tapped
+    checks:
+      - tap: {id: button1, text: CONFIRM}
+  - name: "{name} is listed again"
+    then_never:
+      - present: {id: tv_name, text: "{name}"}
+  - name: "{name} is opened again"
+    then_never:
+      - present: {id: tv_name_value, text: "{name}"}
