@@ -64,10 +64,10 @@ def _save(paths: list[str], target: Path) -> int:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from ..core.files import to_json
     from ..gate import offline, wording
     from ..gate.verdict import Verdict
     from ..report.terminal import printable
-    from ..storage.files import to_json
     from ..storage.samples.runs import ShardError
     from ..storage.samples.sources import read_side
 

@@ -71,17 +71,18 @@ def _say(*lines: str) -> None:
 
 def _learn(arguments: argparse.Namespace) -> int:
     """Write the states that these good runs share."""
+    from ..core.files import write_bytes
+    from ..runner.episode import UNJUDGED
     from ..states.learning import is_legible, learn
     from ..states.matching import match
     from ..states.reading import read_states
-    from ..storage.files import write_bytes
     from ..storage.traces import read_trace
 
     episodes, path, params = [], arguments.output, dict(arguments.param)
     for trace in arguments.traces:
         episode = read_trace(trace)
         # A task with no check has nothing to judge it by until its first file is learned.
-        unjudged = episode.checked is None and "nor a state file" in (episode.error or "")
+        unjudged = episode.checked is None and UNJUDGED in (episode.error or "")
         if episode.suite and not episode.success and not unjudged:
             _say(f"Left out {trace}: the episode did not succeed.")
         elif not is_legible(episode):

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from ..core.episode import Key
 from ..core.errors import DroidError, UsageError
-from ..storage.files import read_json, write_json
+from ..core.files import read_json, write_json
 from .calls import Answer, Call
 from .likeness import Likeness, readable, without_images
 

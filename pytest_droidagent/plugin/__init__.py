@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import pkgutil
 from collections.abc import Generator
 from typing import TYPE_CHECKING
 
@@ -14,10 +13,13 @@ from .keys import CASE_FIXTURE, RUN, RUN_FIXTURE
 if TYPE_CHECKING:
     from .run import Run
 
-#: Each sub-package is a feature, with options and hooks of its own.
+#: Each has options and hooks of its own. Of two plain hooks, the later one's runs first.
+_FEATURES = (
+    *("agents", "audit", "blackbox", "devices", "gate", "models"),
+    *("report", "resume", "sharding", "states", "verify"),
+)
 pytest_plugins = [
-    *(f"{__name__}.{name}" for name in ("options", "fixtures", "distribution")),
-    *(f"{__name__}.{module.name}" for module in pkgutil.iter_modules(__path__) if module.ispkg),
+    f"{__name__}.{name}" for name in ("options", "fixtures", "distribution", *_FEATURES)
 ]
 
 

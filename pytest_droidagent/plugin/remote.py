@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..core.episode import Key
-from ..storage.files import write_bytes
+from ..core.files import write_bytes
 from ..storage.run import RunFolder
 
 if TYPE_CHECKING:

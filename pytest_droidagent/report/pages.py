@@ -16,9 +16,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ..core.episode import ENDINGS
+from ..core.files import write_bytes
 from ..core.screen import Screen
 from ..core.secrets import mask
-from ..storage.files import write_bytes
 from . import figures
 from .changes import encoded
 from .pictures import shares

@@ -11,9 +11,9 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont
 
 from ..core.element import Bounds
+from ..core.files import write_bytes
 from ..core.screen import Screen
 from ..core.secrets import mask
-from ..storage.files import write_bytes
 from .moments import Moment
 
 WIDTH, GAP, HEAD = 432, 24, 72

@@ -12,12 +12,12 @@ from typing import Any, TypeVar
 
 from ..core.episode import Episode
 from ..core.errors import UsageError
+from ..core.files import write_bytes
 from ..core.loops import find_loops
 from ..core.screen import Screen
 from ..core.secrets import mask_data
 from ..states.describing import selector_text
 from ..states.explaining import read_record
-from ..storage.files import write_bytes
 from ..storage.results import Result
 from ..verify.verdicts import read_verdicts
 from . import stored

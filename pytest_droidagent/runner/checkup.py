@@ -12,13 +12,13 @@ from typing import Literal, NamedTuple
 from ..androidworld import forwarder, loading, provision, snapshots
 from ..core import hierarchy
 from ..core.errors import DroidError
+from ..core.files import write_bytes
 from ..core.screen import Screen
 from ..core.secrets import mask
 from ..devices import host, sdk
 from ..devices.device import Device
 from ..devices.link import Server
 from ..devices.pool import Wanted
-from ..storage.files import write_bytes
 from .devices import Preparation, own_device
 
 API, SIZE = "33", (1080, 2400)

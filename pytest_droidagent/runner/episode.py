@@ -14,6 +14,8 @@ from ..models.cassette import CassetteMiss
 from ..storage.episodes import plain
 from ..tasks.instance import TaskInstance, TaskSpec
 
+UNJUDGED = "has neither a check nor a state file to judge it by"
+
 
 def blank_episode(spec: TaskSpec, seed: int, trial: int) -> Episode:
     """What is known of an episode before its task is set up."""
@@ -53,7 +55,7 @@ def run_episode(
         live.finish()
         checked = live.task.check(episode.answer)
         if checked is None and (checked := judge(episode)) is None:
-            raise TaskError(f"{episode.task} has neither a check nor a state file to judge it by")
+            raise TaskError(f"{episode.task} {UNJUDGED}")
         episode.checked, episode.reward = checked, checked * episode.declared_over
         scoring.apply(episode)
     except BaseException as error:

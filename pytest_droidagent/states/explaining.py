@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..storage.files import read_json, write_json
+from ..core.files import read_json, write_json
 from .checks import Probe
 from .matching import Match, Row, Walker
 

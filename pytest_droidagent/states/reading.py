@@ -15,8 +15,8 @@ import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from ..core.errors import UsageError, did_you_mean
+from ..core.files import check_version
 from ..core.screen import Screen
-from ..storage.files import check_version
 from ..storage.traces.parts import read_text
 from . import model, text
 from .describing import flow

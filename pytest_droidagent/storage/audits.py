@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from ..core.errors import UsageError
-from .files import read_json, write_json
+from ..core.files import read_json, write_json
 
 _KIND, _VERSION = "audit", 1
 

@@ -12,9 +12,9 @@ from pydantic_core import to_jsonable_python
 from ..core import hierarchy
 from ..core.episode import Episode
 from ..core.errors import HierarchyError, UsageError
+from ..core.files import read_json, write_bytes, write_json
 from ..core.screen import Screen
 from ..core.secrets import mask
-from .files import read_json, write_bytes, write_json
 
 VERSION = 1
 EPISODE = "episode.json"

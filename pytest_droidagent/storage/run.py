@@ -13,7 +13,7 @@ from typing import Any
 
 from ..core.episode import Key
 from ..core.errors import UsageError
-from .files import check_version, read_json, to_json, write_json
+from ..core.files import check_version, read_json, to_json, write_json
 from .results import Result
 
 VERSION = 1

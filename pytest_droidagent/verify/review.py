@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import UsageError
+from ..core.files import write_bytes
 from ..core.screen import Screen, below_status_bar
 from ..core.secrets import mask, mask_data
 from ..models.client import Client, Refused, Reply
-from ..storage.files import write_bytes
 from . import prompts
 from .lenses import NAMES, draw_lenses
 from .questions import ACTIONS, Question, questions

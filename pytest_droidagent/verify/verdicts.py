@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError, computed_field
 
 from ..core.element import Bounds
 from ..core.errors import UsageError
-from ..storage.files import read_json, write_json
+from ..core.files import read_json, write_json
 
 VERSION = 1
 VERDICTS = "verdicts.json"

@@ -12,7 +12,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ...core.errors import UsageError
-from ...storage.files import read_json, write_json
+from ...core.files import read_json, write_json
 from .asking import explain
 from .prompts import ADVICE
 

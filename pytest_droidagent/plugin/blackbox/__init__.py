@@ -45,7 +45,7 @@ def pytest_droid_check(run: Run) -> None:
 
 def pytest_droid_play(item: pytest.Item, live: LiveEpisode, agent: object) -> bool | None:
     from ...agents.blackbox.play import is_black_box, play
-    from ...storage.files import write_bytes
+    from ...core.files import write_bytes
 
     def log(output: str) -> None:
         folder = item.stash[ATTEMPT].writers[live.episode].folder

@@ -13,11 +13,11 @@ import pytest
 from ...agents.live import CutShort, LiveEpisode
 from ...core.episode import Episode
 from ...core.errors import DeviceError, HarnessError
+from ...core.files import write_bytes
 from ...core.secrets import mask, mask_data
 from ...devices.link import DeviceCommandError
 from ...runner.devices import Keeper
 from ...runner.watchdog import Watchdog
-from ...storage.files import write_bytes
 from ...storage.results import Result
 from ..attempts import Attempt, HandedBack
 from ..keys import ATTEMPT, CASE

@@ -15,9 +15,9 @@ from _pytest.skipping import evaluate_xfail_marks, xfailed_key
 
 from ...core.episode import ENDINGS, Key
 from ...core.errors import UsageError
+from ...core.files import to_json
 from ...devices import leases
 from ...storage.episodes import plain
-from ...storage.files import to_json
 from ...storage.results import Result, final
 from ...storage.run import RunFolder
 from .. import option, options
@@ -58,9 +58,7 @@ class Resuming:
         run = self.run
         if not run.is_controller:
             return
-        shaping = (
-            o for o in option._declared.values() if o.shapes_episode and not _FREE.fullmatch(o.name)
-        )
+        shaping = (o for o in option.declared() if o.shapes_episode and not _FREE.fullmatch(o.name))
         run.summary["options"] = {o.name: plain(o.get(run.config)) for o in shaping}
         if not self.path:
             return

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 import pytest
 
 from ...core.errors import UsageError
+from ...core.files import write_bytes
 from ...report.terminal import printable
 from ...states.explaining import read_record
 from ...states.learning import learn
 from ...states.reading import read_states
 from ...storage.episodes import read_episode
-from ...storage.files import write_bytes
 from ...storage.results import final
 from . import OVERWRITE, PRUNE, state_path
 

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from ...core.errors import UsageError
-from ..files import read_json, write_json
+from ...core.files import read_json, write_json
 from .conditions import differences, listed, other_agent
 from .sample import Conditions, Record, Sample, TaskKey, Trial
 

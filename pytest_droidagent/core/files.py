@@ -5,8 +5,8 @@ import secrets
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import UsageError
-from ..core.secrets import mask_data
+from .errors import UsageError
+from .secrets import mask_data
 
 
 def write_bytes(path: Path, data: bytes) -> None:
