@@ -91,7 +91,7 @@ class UpstreamInstance(TaskInstance):
             self.device.go_home()
 
     def finished(self) -> bool:
-        if not self.name.lower().startswith("miniwob"):
+        if not self.spec.suite.startswith("miniwob"):
             return False
         with self._upstream("the check"):
             return bool(load("task_evals.miniwob.miniwob_base").is_episode_terminated(self.env))
