@@ -48,7 +48,7 @@ def startup(folder):
         return 1000 * (time.monotonic() - start)
 
     (folder / "test_plain.py").write_text("def test_plain(): pass\n")
-    pairs = [(once(), once("-p", "no:droidagent")) for _ in range(31)][1:]
+    pairs = [(once(), once("-p", "no:droidagent")) for _ in range(101)][1:]
     loaded, disabled = map(median, zip(*pairs, strict=True))
     yield within(
         "Start-up with none of our fixtures, against disabled", loaded, disabled, "ms", 1.1

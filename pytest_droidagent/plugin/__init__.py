@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 import pytest
@@ -14,17 +15,20 @@ if TYPE_CHECKING:
     from .run import Run
 
 #: Each has options and hooks of its own. Of two plain hooks, the later one's runs first.
-_FEATURES = (
+_PARTS = (
+    *("options", "fixtures", "distribution"),
     *("agents", "audit", "blackbox", "devices", "gate", "models"),
     *("report", "resume", "sharding", "states", "verify"),
 )
-pytest_plugins = [
-    f"{__name__}.{name}" for name in ("options", "fixtures", "distribution", *_FEATURES)
-]
 
 
 def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
     pluginmanager.add_hookspecs(hooks)
+    # We have no assertions to rewrite, and rewriting ignores the bytecode that pip compiled.
+    getattr(pluginmanager.rewrite_hook, "_must_rewrite", set()).discard("pytest_droidagent")
+    # Not through ``pytest_plugins``, which reads every installed entry point once for each name.
+    for name in _PARTS:
+        pluginmanager.register(import_module(f".{name}", __name__))
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -96,7 +96,7 @@ class Run:
         """Worker: have the controller call one of its ``services``, with plain data."""
         if not self.channel:
             return self.services[service](*arguments)
-        assert self.brief  # it comes first on the line
+        _ = self.brief  # it comes first on the line
         self.channel.send((service, arguments))
         value, error = self.channel.receive()
         if error:
@@ -144,7 +144,7 @@ class Run:
             self.config.hook.pytest_droid_check(run=self)
         episodes = {planned.key for planned in self.plan if planned.task}
         if episodes:
-            assert self.folder  # it may be refused, and then there is no run to finish
+            _ = self.folder  # it may be refused, and then there is no run to finish
         planned = max(len(episodes), self.summary.pop("planned_before", 0)) if episodes else 0
         self.summary = {"started": now()} | self.summary | {"finished": None, "planned": planned}
         if episodes:
