@@ -1,10 +1,11 @@
-"""A pytest plugin that puts xdist's own scheduler back."""
+"""A pytest plugin that keeps xdist's own scheduler."""
 
-import pytest
 from xdist.scheduler import LoadScheduling
 
 
-@pytest.hookimpl(wrapper=True)
+class Unchanged(LoadScheduling):
+    """We replace that very class, and leave a user's subclass alone."""
+
+
 def pytest_xdist_make_scheduler(config, log):
-    yield
-    return LoadScheduling(config, log)
+    return Unchanged(config, log)
