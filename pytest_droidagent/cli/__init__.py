@@ -30,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             command = commands.add_parser(found.name, help=summary, description=module.__doc__)
             command.set_defaults(subcommand=module.run)
             module.configure(command)
-    arguments = parser.parse_args(argv)
+    arguments = parser.parse_args((sys.argv[1:] if argv is None else argv) or ["--help"])
     make_importable(Path.cwd())
     try:
         return int(arguments.subcommand(arguments))

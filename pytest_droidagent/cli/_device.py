@@ -26,8 +26,12 @@ def add_device_arguments(parser: argparse.ArgumentParser, default: str = "sim") 
         "--emulator-arg", action="append", default=[], metavar="ARG", help="write it with ="
     )
     add.add_argument("--allow-physical", action="store_true", help="let tasks wipe a real phone")
-    add.add_argument("--apk", type=Path, action="append", default=[], help="an app to install")
-    add.add_argument("--observe", choices=("auto", "adb", "forwarder"), default="auto")
+    add.add_argument(
+        "--apk", type=Path, action="append", default=[], metavar="FILE", help="an app to install"
+    )
+    add.add_argument(
+        "--observe", choices=("auto", "adb", "forwarder"), default="auto", help="default: auto"
+    )
 
 
 def wanted_by(arguments: argparse.Namespace, *, writable: bool = False) -> Wanted:

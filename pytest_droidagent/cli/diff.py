@@ -49,11 +49,20 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _kind(path: Path) -> str:
+    from ..storage.episodes import EPISODE
+
     if not path.exists():
         raise UsageError(f"there is no such file or folder: {path}")
     if (path / "run.json").exists():
         return "a run"
-    return "an image" if path.suffix.lower() in IMAGES else "a trace"
+    if path.suffix.lower() in IMAGES:
+        return "an image"
+    if path.is_file() and path.name != EPISODE:
+        raise UsageError(
+            f"{path} is no run folder, trace or image. A baseline holds no screens: "
+            "name the run that saved it."
+        )
+    return "a trace"
 
 
 def _images(a: Path, b: Path, picture: Path) -> Finding:

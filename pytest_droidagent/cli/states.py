@@ -36,7 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     check.set_defaults(action=_check)
     evaluate.set_defaults(action=_evaluate)
     check.add_argument("file", type=Path, metavar="FILE", help="a state file, or a reference trace")
-    learn.add_argument("-o", "--output", type=Path, metavar="FILE", required=True)
+    learn.add_argument("-o", "--out", type=Path, metavar="FILE", required=True)
     learn.add_argument("--overwrite", action="store_true", help="replace a file edited by hand")
     for command in (learn, check):
         command.add_argument("traces", type=Path, nargs="+", metavar="TRACE")
@@ -78,7 +78,7 @@ def _learn(arguments: argparse.Namespace) -> int:
     from ..states.reading import read_states
     from ..storage.traces import read_trace
 
-    episodes, path, params = [], arguments.output, dict(arguments.param)
+    episodes, path, params = [], arguments.out, dict(arguments.param)
     for trace in arguments.traces:
         episode = read_trace(trace)
         # A task with no check has nothing to judge it by until its first file is learned.

@@ -14,7 +14,8 @@ from ..agents.live import LiveEpisode
 from ..core import secrets
 from ..core.episode import Episode
 from ..core.errors import HarnessError, ModelError, describe
-from ..report.terminal import explain
+from ..report.overview import story
+from ..report.terminal import explain, printable
 from ..runner import agents
 from ..runner.episode import blank_episode
 from ..storage.episodes import EpisodeWriter
@@ -102,6 +103,8 @@ class Attempt:
             self.results.append(result)
             if (report := self.reports[-2]).failed:
                 add_section(report, f"episode {episode.task}-{episode.trial}", explain(episode))
+                if result.outcome == "failure":
+                    _add_to_summary(report, story(result))
 
     def _report_as_error(self) -> None:
         """pytest, JUnit and CI services know an error only as a failure outside the call phase."""
@@ -120,6 +123,13 @@ def add_section(report: pytest.TestReport, title: str, text: str) -> None:
         report.longrepr.addsection(title, text)  # type: ignore[union-attr]
     else:
         report.longrepr = f"{report.longrepr}\n\n{title}\n{text}"
+
+
+def _add_to_summary(report: pytest.TestReport, text: str) -> None:
+    """The short summary shows one line of a failure, which would be "assert False"."""
+    if crash := getattr(report.longrepr, "reprcrash", None):
+        first, newline, rest = crash.message.partition("\n")
+        crash.message = f"{first} ({printable(text.splitlines()[0][:200])}){newline}{rest}"
 
 
 def _rewrite(reports: list[pytest.TestReport], change: Callable[[str], str]) -> None:

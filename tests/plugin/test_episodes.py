@@ -113,7 +113,7 @@ def test_the_check_decides(project, agent, outcome, ending, steps, checked):
 def test_a_failure_explains_itself_and_its_command_reruns_it(project):
     project.write("my_agents.py", AGENTS)
     args = ("--droid-agent=my_agents:RaisesLast", "--droid-seed=7", "--droid-trials=2")
-    result = project.run(*args, "-k", "SystemWifiTurnOn-1", "--show-capture=no")
+    result = project.run(*args, "-k", "SystemWifiTurnOn-1", "--show-capture=no", "-vv")
     result.stdout.fnmatch_lines(
         [
             "goal: * Turn Wi-Fi on.",
@@ -126,6 +126,7 @@ def test_a_failure_explains_itself_and_its_command_reruns_it(project):
             "SystemWifiTurnOn-1 * failure * 5.0 * 4 *s",
             "0 of 1 succeeded, mean score 5.0*",
             "These scores are from the simulated phone*",
+            "FAILED * - assert False (Raised KeyError: 'plan')",
         ]
     )
     (command,) = [line for line in result.outlines if line.startswith("rerun:")]

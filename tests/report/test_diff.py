@@ -122,6 +122,7 @@ def test_bad_input_is_refused(droidagent, make_run, tmp_path):
     fake.write_text("no picture")
     for arguments, message in {
         (run, image): "Give two of a kind",
+        (run / "run.json", run): "A baseline holds no screens",
         (run, tmp_path / "gone"): "no such file or folder",
         (image, fake, "-o", tmp_path): "cannot identify image file",
         (image, image, "-o", image): "would be overwritten",
