@@ -10,7 +10,7 @@ from ..ui import widgets as kit
 from ..ui.dialogs import Alert, Drawer, Menu, Prompt
 from ..ui.page import Page
 from ..ui.text import Field
-from ..ui.view import ACCENT, BOTTOM, MUTED, WIDTH, View
+from ..ui.view import ACCENT, BOTTOM, MUTED, WIDTH, Style, View
 from .app import App
 from .folders import Folder
 
@@ -104,7 +104,8 @@ class Browser(Folder):
         )
 
     def content(self) -> list[View]:
-        crumbs = (self.crumb(*crumb) for crumb in self.trail.items())
+        arrow = View("ImageView", (0, 25, 60, 60), style=Style(color=MUTED, icon="forward"))
+        crumbs = [view for crumb in self.trail.items() for view in (arrow, self.crumb(*crumb))][1:]
         rows = [self.item(*entry) for entry in self.entries()]
         empty = kit.label("No items", (0, 1100, WIDTH, 80), "message", size=52, align="center")
         return [

@@ -27,6 +27,10 @@ from .windows import Frame
 
 _PAPER = (247, 247, 251)
 _HINT = (MUTED + OUTLINE) // 2
+#: Greys grow darker, and the accent turns to a middle grey.
+_DIMMED = [min(level, PAPER - (level - PAPER) // 2) * 6 // 10 for level in range(256)]
+#: A cursor that touches a letter reads as an "l".
+_CURSOR_GAP = 10
 _Pen = ImageDraw.ImageDraw
 
 
@@ -64,7 +68,7 @@ def _png(
     canvas = Image.new("L", (WIDTH, HEIGHT), PAPER)
     for depth, layer in enumerate(layers):
         if depth:  # a dialog dims what is behind it
-            canvas = canvas.point([min(level, 2 * PAPER - level) * 6 // 10 for level in range(256)])
+            canvas = canvas.point(_DIMMED)
         for mark in layer:
             if mark.text or mark.hint or mark.style != PLAIN or mark.kind in _CONTROLS:
                 tile = canvas.crop(mark.visible)
@@ -119,9 +123,13 @@ def _paint(pen: _Pen, mark: _Mark, box: Bounds) -> None:
         _text(pen, text, box, style if mark.text else style._replace(color=_HINT), mark)
 
 
-def _cursor(pen: _Pen, ends: list[float], y: float, size: int) -> None:
+def _cursor(pen: _Pen, mark: _Mark, ends: list[float], y: float, size: int) -> None:
     """A bar where typing goes, or the tint behind a selection."""
     left, right = ends
+    if mark.selection == (0, 0):
+        left = right = left - _CURSOR_GAP
+    elif mark.selection == (len(mark.text),) * 2:
+        left = right = right + _CURSOR_GAP
     color = ACCENT if left == right else TINT
     pen.rectangle((left - 1, y - size * 0.6, right + 2, y + size * 0.6), color)
 
@@ -134,7 +142,7 @@ def _paragraph(pen: _Pen, text: str, box: Bounds, style: Style, mark: _Mark) -> 
             continue
         if first <= start + len(line) and last >= start:
             ends = [left + font.getlength(line[: max(0, at - start)]) for at in (first, last)]
-            _cursor(pen, ends, top + pitch / 2, style.size)
+            _cursor(pen, mark, ends, top + pitch / 2, style.size)
         pen.text((left, top), line, style.color, font)
 
 
@@ -155,7 +163,8 @@ def _text(pen: _Pen, text: str, box: Bounds, style: Style, mark: _Mark) -> None:
         "below": ((x, box.top + 205), "mm"),
     }[style.align]
     if mark.selection:
-        _cursor(pen, [left + font.getlength(text[:i]) for i in mark.selection], y, style.size)
+        ends = [left + font.getlength(text[:i]) for i in mark.selection]
+        _cursor(pen, mark, ends, y, style.size)
     pen.text(at, text, style.color, font, anchor)
 
 
