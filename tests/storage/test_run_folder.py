@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -25,6 +26,26 @@ def test_an_episode_is_read_back_whole(run):
     assert episode.screens[4].screenshot == episode.screens[5].screenshot  # stored once
     log = json.loads((episode.trace / "qa_log.json").read_bytes())
     assert (log["goal"], log["result"]["outcome"]) == (episode.goal, "success")
+
+
+def test_a_run_of_version_1_opens_whole(fixtures, tmp_path, droidagent):
+    run = RunFolder(shutil.copytree(fixtures / "formats/run-1", tmp_path / "moved"))
+    assert run.summary()["gate"]["verdict"] == "regression"
+    (result,) = run.results()
+    line = json.loads((run.path / "metrics.jsonl").read_bytes())
+    assert line.items() <= (json.loads(json.dumps(result.to_dict())) | {"version": 1}).items()
+
+    episode = read_episode(run.path / result.trace)
+    assert (episode.outcome, episode.score, episode.progress) == ("failure", 30, (1, 2))
+    step, screen = episode.steps[1], episode.screens[1]
+    assert step.subtask == step.action.element(screen).text == "Network & internet"
+    assert (step.thought, step.verification.passed) == ("Next is Network & internet.", True)
+    assert [screen.image.size for screen in episode.screens] == [(1080, 2400)] * 4
+
+    assert droidagent("report", run.path)[0] == 0
+    assert "SystemWifiTurnOn got worse" in (run.path / "report.html").read_text("utf-8")
+    (page,) = (run.path / "report").rglob("SystemWifiTurnOn-0-*.html")
+    assert "Wi-Fi is on" in page.read_text("utf-8")
 
 
 def test_damage_is_named(run):
