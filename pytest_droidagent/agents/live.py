@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from ..core.action import Action
+from ..core.element import name_of
 from ..core.episode import Ending, Episode, Step
 from ..core.errors import HarnessError, InvalidAction
 from ..core.screen import Screen
@@ -107,7 +108,7 @@ class LiveEpisode:
             else:
                 step.point = action.point(screen)
                 if step.point and (element := action.element(screen)):
-                    step.target = element.label or element.resource_id.rpartition("/")[2]
+                    step.target = name_of(element)
                 with self.on_device():
                     self.device.act(action)
         except InvalidAction as error:

@@ -3,7 +3,7 @@
 import argparse
 import pkgutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
@@ -15,6 +15,17 @@ from ..runner.importing import make_importable
 YES, NO, BAD_INPUT, CANNOT_TELL = range(4)
 
 
+def number(least: float, most: float, unit: str = "") -> Callable[[str], float]:
+    """The type of an argument."""
+
+    def number(text: str) -> float:
+        if not least <= (value := float(text.removesuffix(unit))) <= most:
+            raise argparse.ArgumentTypeError(f"{text} is not between {least:g} and {most:g}")
+        return value
+
+    return number
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="droidagent",
@@ -22,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         epilog="Exits 0 for yes, 1 for a negative verdict, 2 for bad input and 3 for cannot tell.",
     )
     parser.add_argument("--version", action="version", version=version("pytest-droidagent"))
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     for found in pkgutil.iter_modules(__path__):
         if not found.name.startswith("_"):
             module = import_module(f"{__name__}.{found.name}")
@@ -30,7 +41,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             command = commands.add_parser(found.name, help=summary, description=module.__doc__)
             command.set_defaults(subcommand=module.run)
             module.configure(command)
-    arguments = parser.parse_args((sys.argv[1:] if argv is None else argv) or ["--help"])
+    arguments = parser.parse_args(argv)
+    if not arguments.command:
+        parser.print_help()
+        return BAD_INPUT
     make_importable(Path.cwd())
     try:
         return int(arguments.subcommand(arguments))

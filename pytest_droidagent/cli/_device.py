@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..core.errors import UsageError
+from . import number
 
 if TYPE_CHECKING:
     from ..devices.pool import Wanted
-    from ..runner.devices import Keeper
+    from ..runner.devices import Keeper, Preparation
 
 
 def add_device_arguments(parser: argparse.ArgumentParser, default: str = "sim") -> None:
@@ -24,6 +25,13 @@ def add_device_arguments(parser: argparse.ArgumentParser, default: str = "sim") 
     add.add_argument("--adb-path", type=Path, metavar="FILE", help="default: the SDK's")
     add.add_argument(
         "--emulator-arg", action="append", default=[], metavar="ARG", help="write it with ="
+    )
+    add.add_argument(
+        "--settle",
+        type=number(0, 60),
+        default=1,
+        metavar="SECONDS",
+        help="how long an action may take to show; default: 1",
     )
     add.add_argument("--allow-physical", action="store_true", help="let tasks wipe a real phone")
     add.add_argument(
@@ -53,18 +61,19 @@ def wanted_by(arguments: argparse.Namespace, *, writable: bool = False) -> Wante
     )
 
 
+def preparation_by(arguments: argparse.Namespace, *, upstream: bool = False) -> Preparation:
+    from ..devices.settle import Settling
+    from ..runner.devices import Preparation
+
+    settling, apks = Settling(patience=arguments.settle), tuple(arguments.apk)
+    return Preparation(apks, upstream=upstream, observe=arguments.observe, settling=settling)
+
+
 def open_device(
     arguments: argparse.Namespace, *, upstream: bool = False, writable: bool = False
 ) -> AbstractContextManager[Keeper]:
     """One device, leased or launched. ``upstream`` says that android_world's code will use it."""
-    from ..devices.settle import Settling
-    from ..runner.devices import Preparation, own_device
+    from ..runner.devices import own_device
 
     wanted = wanted_by(arguments, writable=writable)
-    preparation = Preparation(
-        tuple(arguments.apk),
-        upstream=upstream,
-        observe=arguments.observe,
-        settling=Settling(patience=0) if wanted.device == "sim" else Settling(),
-    )
-    return own_device(wanted, preparation)
+    return own_device(wanted, preparation_by(arguments, upstream=upstream))

@@ -8,22 +8,12 @@ pass, 1 for a regression and 3 for inconclusive.
 from __future__ import annotations
 
 import argparse
-from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
 
 from ..core.errors import UsageError
 from ..gate.rules import MODES, Rules, parse_rate
-from . import CANNOT_TELL, NO, YES
-
-
-def _number(least: float, most: float, unit: str = "") -> Callable[[str], float]:
-    def number(text: str) -> float:
-        if not least <= (value := float(text.removesuffix(unit))) <= most:
-            raise argparse.ArgumentTypeError(f"{text} is not between {least:g} and {most:g}")
-        return value
-
-    return number
+from . import CANNOT_TELL, NO, YES, number
 
 
 def rate(text: str) -> float:
@@ -38,8 +28,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--variants", nargs=2, metavar=("OLD", "NEW"), help="the variant to take from each side")
     add("--save-baseline", type=Path, metavar="FILE", help="join all the paths into this baseline")
     add("--gate", dest="mode", choices=MODES, help="default: statistical")
-    add("--alpha", type=_number(0.001, 0.5), metavar="RATE", help="the false-alarm budget (0.05)")
-    points, percent = _number(0, 100), _number(0, 10_000, "%")
+    add("--alpha", type=number(0.001, 0.5), metavar="RATE", help="the false-alarm budget (0.05)")
+    points, percent = number(0, 100), number(0, 10_000, "%")
     add("--tolerance", type=points, metavar="POINTS", help="the drop to allow (2)")
     add("--steps-tolerance", type=percent, metavar="PERCENT", help="fail on a larger rise")
     add("--tokens-tolerance", type=percent, metavar="PERCENT", help="fail on a larger rise")

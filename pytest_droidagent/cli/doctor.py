@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, cast
 
 from ..core.errors import DroidError
 from . import NO, YES
-from ._device import add_device_arguments, wanted_by
+from ._device import add_device_arguments, preparation_by, wanted_by
 
 if TYPE_CHECKING:
     from ..runner.checkup import Finding
@@ -56,11 +56,9 @@ def _show(finding: Finding) -> bool:
 def run(arguments: argparse.Namespace) -> int:
     from ..devices.link import Server
     from ..runner.checkup import Checkup
-    from ..runner.devices import Preparation
 
     Server.parse(arguments.adb_server)
-    preparation = Preparation(tuple(arguments.apk), observe=arguments.observe)
-    checkup = Checkup(wanted_by(arguments), preparation, arguments.out)
+    checkup = Checkup(wanted_by(arguments), preparation_by(arguments), arguments.out)
     problems = sum(map(_show, checkup.findings()))
     if arguments.model:
         problems += _show(_ask(arguments.model, checkup.screenshot))

@@ -103,5 +103,17 @@ class Element:
             element = element.parent
 
     def __repr__(self) -> str:
-        name = self.label or self.resource_id.rpartition("/")[2]
-        return f"<{self.class_name.rpartition('.')[2]} {name!r} index={self.index}>"
+        return f"<{short_class(self)} {name_of(self)!r} index={self.index}>"
+
+
+def short_id(element: Element) -> str:
+    return element.resource_id.rpartition(":id/")[2]
+
+
+def short_class(element: Element) -> str:
+    return element.class_name.rpartition(".")[2]
+
+
+def name_of(element: Element) -> str:
+    """What a person would call it."""
+    return element.label or short_id(element)

@@ -3,10 +3,14 @@
 import json
 import secrets
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
 
 from .errors import UsageError
 from .secrets import mask_data
+
+T = TypeVar("T")
 
 
 def write_bytes(path: Path, data: bytes) -> None:
@@ -41,6 +45,27 @@ def read_json(path: Path, kind: str, version: int) -> dict[str, Any]:
         raise UsageError(f"{path} is not a droidagent {kind} file")
     check_version(path, data.get("version"), version)
     return data
+
+
+def read_as(shape: type[T], path: Path, kind: str, version: int) -> T:
+    """The same, as a dataclass or a pydantic model."""
+    data = read_json(path, kind, version)
+    del data["version"]
+    try:
+        return TypeAdapter(shape).validate_python(data)
+    except ValidationError as error:
+        raise UsageError(f"{path} is damaged at {complaints(error)}") from None
+
+
+def complaints(error: ValidationError) -> str:
+    return "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:3])
+
+
+def inside(folder: Path, name: str | Path) -> Path:
+    """A path that a stored file gives. It may not lead out of that file's folder."""
+    if not (folder / name).resolve().is_relative_to(folder.resolve()):
+        raise UsageError(f"a file in {folder} names a path outside its folder: {name}")
+    return folder / name
 
 
 def check_version(path: Path, found: object, newest: int) -> None:

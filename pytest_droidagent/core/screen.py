@@ -117,3 +117,9 @@ class Screen:
 
 def below_status_bar(image: Image) -> Image:
     return image.crop((0, round(image.height * STATUS_BAR), image.width, image.height))
+
+
+def is_blank(image: Image) -> bool:
+    """Whether it is black between the system bars, as a secure window's screenshot is."""
+    body = below_status_bar(image)
+    return body.crop((0, 0, body.width, round(body.height * 0.94))).getbbox() is None

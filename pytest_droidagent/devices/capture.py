@@ -8,7 +8,7 @@ from PIL import Image
 
 from ..core import hierarchy
 from ..core.errors import DeviceError, HierarchyError
-from ..core.screen import Screen, below_status_bar
+from ..core.screen import Screen, is_blank
 from . import dumpsys
 from .link import Link
 
@@ -85,7 +85,4 @@ def is_black(screen: Screen) -> bool:
     width, height = screen.size
     if isinstance(screen.screenshot, bytes) and len(screen.screenshot) > 4096 + width * height / 32:
         return False  # even the fastest deflate packs a black frame tighter, so skip decoding
-    if (image := screen.image) is None:
-        return True
-    body = below_status_bar(image)
-    return body.crop((0, 0, body.width, round(body.height * 0.94))).getbbox() is None
+    return (image := screen.image) is None or is_blank(image)

@@ -11,8 +11,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ..core.errors import UsageError
+from ..core.network import is_loopback
 from . import console, host
-from .link import Server, is_loopback
+from .link import Server
 
 #: Not under ``TMPDIR``, which differs from one CI job to the next.
 FOLDER = Path("/tmp" if os.name == "posix" else tempfile.gettempdir()) / "droidagent-leases"

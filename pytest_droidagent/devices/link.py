@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ipaddress
 import os
 import socket
 import struct
@@ -15,6 +14,7 @@ from typing import Any, NamedTuple
 import adbutils
 
 from ..core.errors import DeviceError, UsageError, describe
+from ..core.network import is_loopback
 from ..core.secrets import mask
 from . import console
 
@@ -24,13 +24,6 @@ MAX_COMMAND = 0xFFFF - 64
 
 class DeviceCommandError(DeviceError):
     """The device answered, but would not do as it was told."""
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 class Server(NamedTuple):

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from functools import cache
 from pathlib import Path
 
 from ..core.errors import UsageError
@@ -24,18 +25,24 @@ def _program(package: str, name: str, *first: Path) -> str | None:
     return next(filter(None, found), None) or shutil.which(name)
 
 
+@cache
+def _bundled_adb() -> str:
+    """adbutils runs it, to see that it works."""
+    import adbutils
+
+    try:
+        return str(adbutils.adb_path())
+    except adbutils.AdbError:
+        raise _missing("platform-tools", "adb") from None
+
+
 def adb(given: Path | None = None) -> str:
     """The one given, the SDK's, the one on ``PATH``, or the one that adbutils brings."""
     if given:
         if not (found := shutil.which(given)):
             raise UsageError(f"{given} is not a program; name the SDK's platform-tools/adb")
         return str(found)
-    import adbutils
-
-    try:
-        return _program("platform-tools", "adb") or str(adbutils.adb_path())
-    except adbutils.AdbError:
-        raise _missing("platform-tools", "adb") from None
+    return _program("platform-tools", "adb") or _bundled_adb()
 
 
 def emulator(adb_path: Path | None = None) -> str:

@@ -8,14 +8,14 @@ from dataclasses import replace
 from statistics import fmean
 
 from ..core.errors import UsageError
-from ..storage.samples.conditions import differences, listed
+from ..core.words import listed, plural
+from ..storage.samples.conditions import differences
 from ..storage.samples.sample import Sample, TaskKey, Trial
 from . import reach, suite, tasks, wording
 from .pairs import Pair, Pairing, by_variant
 from .rules import Rules
 from .tasks import Finding, mean_score
 from .verdict import Side, Stale, Tally, TaskChange, Verdict
-from .wording import plural
 
 MAX_ERRORS = 0.1
 

@@ -11,8 +11,8 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from ..core.errors import UsageError, did_you_mean
+from ..core.words import listed
 from ..storage.run import RunFolder
-from ..storage.samples.conditions import listed
 from ..storage.samples.runs import ShardError, read_run
 from ..storage.samples.sample import Sample, TaskKey
 from ..storage.samples.sources import read_side

@@ -10,13 +10,12 @@ from statistics import NormalDist, median_low
 import numpy as np
 
 from ..core.errors import UsageError
-from ..storage.samples.conditions import listed
+from ..core.words import listed, plural
 from . import exact
 from .exact import Counts
 from .pairs import Pair, by_variant
 from .rules import MAX_RERUNS, SCORE_SHARE, VERDICT_SHARE, Rules
 from .tasks import Finding, as_they_are, fixed_level, measures
-from .wording import plural
 
 #: "Would detect" means in this share of runs.
 POWER = 0.8

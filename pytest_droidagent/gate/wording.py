@@ -8,17 +8,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..core.secrets import mask
-from ..storage.samples.conditions import listed
+from ..core.words import listed, plural
 from ..storage.samples.sample import Sample
 from .suite import Change
 from .tasks import Finding, mean_score
 from .verdict import Side, TaskChange, Verdict
 
 _LABELS = {"passed": "tests passed"}
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def of_task(finding: Finding) -> str:

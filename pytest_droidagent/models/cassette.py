@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from ..core.episode import Key
 from ..core.errors import DroidError, UsageError
-from ..core.files import read_json, write_json
+from ..core.files import read_as, write_json
 from .calls import Answer, Call
 from .likeness import Likeness, readable, without_images
 
@@ -83,13 +83,9 @@ class Cassette(BaseModel):
     @classmethod
     def read(cls, path: Path) -> Cassette:
         try:
-            return cls.model_validate(read_json(path, "cassette", VERSION))
-        except ValidationError as invalid:
-            first = invalid.errors()[0]
-            where = ".".join(map(str, first["loc"]))
-            raise UsageError(
-                f"the cassette {path} is damaged at {where}: {first['msg']}. Record it again."
-            ) from None
+            return read_as(cls, path, "cassette", VERSION)
+        except UsageError as error:
+            raise UsageError(f"{error}\n--droid-record record makes the cassette anew.") from None
 
     def write(self, path: Path, key: Key) -> None:
         write_json(path, "cassette", VERSION, key._asdict() | self.model_dump())

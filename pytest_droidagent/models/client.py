@@ -68,8 +68,8 @@ class Client:
         service = self.service
         limits: dict[str, Any] = {"max_retries": RETRIES}
         limits["timeout"] = openai.Timeout(TIMEOUT, connect=10)
-        if service.host.startswith(("127.0.0.1:", "localhost:", "[::1]:")):
-            limits["http_client"] = openai.DefaultHttpxClient(trust_env=False)  # no HTTP_PROXY
+        if service.is_local:
+            limits["http_client"] = openai.DefaultHttpxClient(trust_env=False)
         if not service.api_version:
             return openai.OpenAI(base_url=service.base_url, api_key=service.key, **limits)
         limits["azure_ad_token" if service.bearer else "api_key"] = service.key

@@ -10,6 +10,7 @@ from urllib.parse import quote, urlencode, urlsplit
 
 from ..core import secrets
 from ..core.errors import UsageError
+from ..core.network import is_loopback
 
 DEFAULT_MODEL = "gpt-4o-mini"
 OPENAI_URL = "https://api.openai.com/v1"
@@ -20,7 +21,7 @@ AZURE_VERSION = ("OPENAI_API_VERSION", "AZURE_OPENAI_API_VERSION")
 AZURE_KEY = ("AZURE_OPENAI_AD_TOKEN", "AZURE_OPENAI_API_KEY")
 KEYS = ("OPENAI_API_KEY", *AZURE_KEY)
 #: Local servers take any key. To mask one such as "none" or "1" would garble stored text.
-_SHORTEST_SECRET = 12
+SHORTEST_SECRET = 12
 
 
 def variables(*folders: Path) -> dict[str, str]:
@@ -37,7 +38,7 @@ def variables(*folders: Path) -> dict[str, str]:
     pairs = (*saved.items(), *os.environ.items())
     found = {name: value.strip() for name, value in pairs if value and value.strip()}
     for name in KEYS:
-        if len(found.get(name, "")) >= _SHORTEST_SECRET:
+        if len(found.get(name, "")) >= SHORTEST_SECRET:
             secrets.declare(found[name])
     return found
 
@@ -95,6 +96,11 @@ class Service:
     def host(self) -> str:
         """How messages name the service."""
         return urlsplit(self.base_url).netloc.rpartition("@")[2]
+
+    @property
+    def is_local(self) -> bool:
+        """Then its calls must not go to ``HTTP_PROXY``."""
+        return is_loopback(urlsplit(self.base_url).hostname or "")
 
     @property
     def headers(self) -> dict[str, str]:

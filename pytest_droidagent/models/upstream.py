@@ -56,8 +56,7 @@ class Upstream:
         """An HTTP client of the kind that ``openai`` uses, with its certificates and proxies."""
         import openai
 
-        local = to.host.startswith(("127.0.0.1:", "localhost:", "[::1]:"))
-        if local not in self._clients:
+        if (local := to.is_local) not in self._clients:
             self._clients[local] = openai.DefaultHttpxClient(
                 timeout=openai.Timeout(_TIMEOUT, connect=10),
                 trust_env=not local,
@@ -109,7 +108,7 @@ def _chunks(response: Any, to: Service) -> Iterator[bytes]:
 
 def _without_key(text: str, to: Service) -> str:
     """Services quote a key that they refuse. A short one is no secret, and may be any word."""
-    return text.replace(to.key, "***") if len(to.key) >= 12 else text
+    return text.replace(to.key, "***") if len(to.key) >= service.SHORTEST_SECRET else text
 
 
 def _silence(to: Service, error: Exception) -> ModelError:

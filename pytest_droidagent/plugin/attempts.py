@@ -97,8 +97,7 @@ class Attempt:
             if late := self.raised.get("teardown"):
                 episode.notes.append(f"The tear-down failed: {describe(late)}")
             writer.write(episode)
-            trace = writer.folder.relative_to(run.folder.path).as_posix()
-            result = Result.of(episode, verdict=self.verdict, nodeid=self.item.nodeid, trace=trace)
+            result = run.folder.result_of(episode, verdict=self.verdict, nodeid=self.item.nodeid)
             result.rerun = case.rerun if case else 0
             self.results.append(result)
             if (report := self.reports[-2]).failed:

@@ -39,19 +39,29 @@ class Option(Generic[T]):
     def key(self) -> str:
         return f"droid_{self.name.replace('-', '_')}"
 
+    def typed(self, config: pytest.Config) -> bool:
+        """Whether it is on the command line."""
+        return config.getoption(self.key) is not None
+
     def given(self, config: pytest.Config) -> bool:
-        return config.getoption(self.key) is not None or config.getini(self.key) not in _UNSET
+        return self.typed(config) or config.getini(self.key) not in _UNSET
+
+    def base(self, config: pytest.Config) -> Path:
+        """What its paths are relative to."""
+        return config.invocation_params.dir if self.typed(config) else config.rootpath
 
     def get(self, config: pytest.Config) -> T:
-        source, value, base = self.flag, config.getoption(self.key), config.invocation_params.dir
+        source, value = self.flag, config.getoption(self.key)
         if value is None:
-            source, value, base = self.key, config.getini(self.key), config.rootpath
+            source, value = self.key, config.getini(self.key)
             if value in _UNSET:
                 return self.default
         if isinstance(value, int | float) and self.kind == "single":
             value = str(value)
+        if self.parse is Path:
+            value = self.base(config) / Path(value).expanduser()
         try:
-            return self.parse(base / Path(value).expanduser() if self.parse is Path else value)
+            return self.parse(value)
         except (ValueError, UsageError) as error:
             raise pytest.UsageError(f"{source}: {error}") from None
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..core.episode import Key
-from ..core.files import write_bytes
+from ..core.files import inside, write_bytes
 from ..storage.run import RunFolder
 
 if TYPE_CHECKING:
@@ -36,7 +36,9 @@ class Mirror(RunFolder):
     def ship(self) -> None:
         for folder in self.path.glob("episodes/*"):
             files = (path for path in folder.rglob("*") if path.is_file())
-            contents = {path.relative_to(self.path).as_posix(): path.read_bytes() for path in files}
+            contents = {
+                path.relative_to(folder.parent).as_posix(): path.read_bytes() for path in files
+            }
             self._run.ask("store files", contents)
             shutil.rmtree(folder)
 
@@ -51,10 +53,7 @@ def serve(run: Run) -> None:
         return run.folder.new_episode(Key(*key)).relative_to(run.folder.path).as_posix()
 
     def store(contents: dict[str, bytes]) -> None:
-        episodes = (run.folder.path / "episodes").resolve()
         for name, data in contents.items():
-            if not (path := (run.folder.path / name).resolve()).is_relative_to(episodes):
-                raise ValueError(f"{name} is not in an episode's folder")
-            write_bytes(path, data)
+            write_bytes(inside(run.folder.path / "episodes", name), data)
 
     run.services |= {"name an episode": name, "store files": store}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
@@ -74,6 +75,7 @@ class Run:
         self.services: dict[str, Callable[..., Any]] = {}
         #: On xdist's worker: its line to the controller.
         self.channel: Any = None
+        self._asking = threading.Lock()
 
     @classmethod
     def activate(cls, config: pytest.Config) -> Run:
@@ -96,9 +98,10 @@ class Run:
         """Worker: have the controller call one of its ``services``, with plain data."""
         if not self.channel:
             return self.services[service](*arguments)
-        _ = self.brief  # it comes first on the line
-        self.channel.send((service, arguments))
-        value, error = self.channel.receive()
+        with self._asking:
+            _ = self.brief  # it comes first on the line
+            self.channel.send((service, arguments))
+            value, error = self.channel.receive()
         if error:
             raise HarnessError(error)
         return value
@@ -152,16 +155,18 @@ class Run:
         self.config.hook.pytest_droid_start(run=self)
 
     def show_header(self) -> None:
+        settings = self.settings
+        facts = {"suite": " + ".join(settings.suites), "agent": settings.agent}
+        facts |= {"model": settings.model, "device": settings.device}
+        facts |= {"seed": str(settings.seed), "trials": str(settings.trials)}
+        self.add_to_header(", ".join(f"{name} {value}" for name, value in facts.items() if value))
+
+    def add_to_header(self, text: str) -> None:
         terminal = self.config.pluginmanager.get_plugin("terminalreporter")
         if terminal and terminal.showheader and not terminal.no_header:
-            settings = self.settings
-            facts = {"suite": " + ".join(settings.suites), "agent": settings.agent}
-            facts |= {"model": settings.model, "device": settings.device}
-            facts |= {"seed": str(settings.seed), "trials": str(settings.trials)}
-            shown = ", ".join(f"{name} {value}" for name, value in facts.items() if value)
             if self.config.get_terminal_writer().width_of_current_line:  # "collecting ..."
                 terminal.line("")
-            terminal.write_line(f"droidagent: {shown}")
+            terminal.write_line(f"droidagent: {text}")
 
     @property
     def has_episodes(self) -> bool:

@@ -98,15 +98,11 @@ class Dispatch:
             return
         run, facts = self.run, planned.key._asdict()
         episode = Episode(**facts, seed=run.settings.seed, max_steps=planned.max_steps)
-        episode.agent, episode.model, episode.started = (
-            planned.agent or "",
-            run.settings.model,
-            now(),
-        )
+        episode.agent, episode.model = planned.agent or "", run.settings.model
+        episode.started = now()
         episode.void("the worker crashed")
-        (writer := EpisodeWriter(run.folder.new_episode(episode.key))).write(episode)
-        trace = writer.folder.relative_to(run.folder.path).as_posix()
-        run.add(Result.of(episode, nodeid=planned.nodeid, trace=trace))
+        EpisodeWriter(run.folder.new_episode(episode.key)).write(episode)
+        run.add(run.folder.result_of(episode, nodeid=planned.nodeid))
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when == "teardown":

@@ -12,8 +12,8 @@ from typing import Literal
 
 from ..core.episode import Episode
 from ..core.loops import JITTER
+from ..core.words import plural
 from .changes import Change, compare
-from .figures import counted
 from .moments import Moment, moments
 
 
@@ -111,7 +111,7 @@ class Alignment:
             change = self._lockstep[parting.index].change
             activities = change.activities or ("", "")
             if change.areas:
-                yield "Screen", f"Differs in {counted(len(change.areas), 'area')}"
+                yield "Screen", f"Differs in {plural(len(change.areas), 'area')}"
             for name, activity, labels in zip(
                 names, activities, (change.gone, change.new), strict=True
             ):

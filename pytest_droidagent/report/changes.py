@@ -12,7 +12,7 @@ from pathlib import Path
 
 from PIL import Image, ImageChops
 
-from ..core.element import Bounds, Element
+from ..core.element import Bounds, Element, name_of, short_id
 from ..core.screen import STATUS_BAR, Screen
 
 #: A colour channel has to move by more than this, which JPEG's noise does not.
@@ -63,7 +63,7 @@ def compare(a: Screen, b: Screen) -> Change:
 
 def is_clock(element: Element) -> bool:
     """A view of the present time or date, as against a time that the task is about."""
-    name = f"{element.resource_id.rpartition('/')[2]} {element.class_name}".lower()
+    name = f"{short_id(element)} {element.class_name}".lower()
     if _SYSTEM.search(element.package) and not element.children:
         return bool(re.search(r"clock|(\b|_)date(\b|_)", name) or _TIME.fullmatch(element.text))
     return "clock" in name and bool(_TIME.fullmatch(element.text))
@@ -83,7 +83,7 @@ def _labels(elements: Iterable[Element]) -> dict[str, None]:
     def words(element: Element) -> tuple[str, ...]:
         if not element.checkable:
             return element.label, element.description
-        name = element.label or element.resource_id.rpartition("/")[2] or "switch"
+        name = name_of(element) or "switch"
         return (f"{name} ({'on' if element.checked else 'off'})",)
 
     return dict.fromkeys(label for element in elements for label in words(element) if label)

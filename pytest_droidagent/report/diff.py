@@ -10,12 +10,12 @@ from typing import Literal
 
 from ..core.errors import UsageError
 from ..core.screen import Screen
+from ..core.words import plural
 from ..storage.results import Result, final
 from ..storage.run import RunFolder
 from .alignment import Alignment
 from .changes import compare
 from .comparisons import Stored, align
-from .figures import counted
 from .pages import PARTS, Pages
 from .pictures import Panel, shares, write_picture
 
@@ -45,7 +45,7 @@ def diff_images(a: Path, b: Path, picture: Path) -> Finding:
         sizes = "{}x{} and {}x{}".format(*first.size, *second.size)
         details.append(("Note", f"The sizes are {sizes}; B was scaled to A"))
     details.append(("Picture", str(picture)))
-    text = f"differ in {counted(len(areas), 'area')}" if areas else "alike below the status bar"
+    text = f"differ in {plural(len(areas), 'area')}" if areas else "alike below the status bar"
     return Finding(f"{a.name} and {b.name}", "parted" if areas else "alike", text, details)
 
 

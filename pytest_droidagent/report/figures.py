@@ -71,10 +71,6 @@ def duration(seconds: float | None) -> str:
     return "{} h {} min".format(*divmod(minutes, 60)).removesuffix(" 0 min")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
 

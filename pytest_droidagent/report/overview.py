@@ -9,8 +9,9 @@ from functools import cached_property
 from typing import Any
 
 from ..core.episode import ENDINGS, Ending
+from ..core.words import plural
 from ..storage.results import Result, Totals, final
-from .figures import counted, interval, mean, sentence
+from .figures import interval, mean, sentence
 
 #: In the order of the table.
 STATUSES = {
@@ -150,7 +151,7 @@ def verdict(summary: dict[str, Any], results: Sequence[Result]) -> tuple[str, st
         line = gate["headline"].removeprefix(f"{title.upper()}: ")
         return tone, title, sentence(line)
     marks, line = Counter(map(mark, results)), "No baseline was given, so nothing is gated."
-    judged = counted(len(results) - marks["error"], "episode")
+    judged = plural(len(results) - marks["error"], "episode")
     if failed := marks["failure"] + marks["doubt"]:
         return "failure", f"{failed:,} of {judged} failed", line
     if not marks["success"]:

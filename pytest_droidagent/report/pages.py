@@ -19,6 +19,7 @@ from ..core.episode import ENDINGS
 from ..core.files import write_bytes
 from ..core.screen import Screen
 from ..core.secrets import mask
+from ..core.words import plural
 from . import figures
 from .changes import encoded
 from .pictures import shares
@@ -26,8 +27,15 @@ from .terminal import SIMULATED
 
 PARTS = "report"
 _FILTERS = (
-    *("compact", "counted", "date", "duration", "money", "number", "percent", "sentence"),
-    *("signed", "tenths"),
+    "compact",
+    "date",
+    "duration",
+    "money",
+    "number",
+    "percent",
+    "sentence",
+    "signed",
+    "tenths",
 )
 
 
@@ -47,7 +55,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters |= {name: getattr(figures, name) for name in _FILTERS}
+    environment.filters |= {name: getattr(figures, name) for name in _FILTERS} | {"plural": plural}
     environment.globals |= {"ENDINGS": ENDINGS, "SIMULATED": SIMULATED, "shares": shares}
     return environment
 

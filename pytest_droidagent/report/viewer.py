@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
+from ..core.element import name_of, short_class
 from ..core.episode import Episode
 from ..core.errors import UsageError
 from ..core.files import write_bytes
@@ -97,8 +98,8 @@ def _write_elements(pages: Pages, screen: Screen) -> str:
         elements = [
             {
                 "bounds": element.bounds,
-                "name": element.label or element.resource_id.rpartition("/")[2],
-                "kind": element.class_name.rpartition(".")[2],
+                "name": name_of(element),
+                "kind": short_class(element),
                 "selector": selector_text(screen, element),
             }
             for element in counted(screen)

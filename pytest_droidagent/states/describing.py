@@ -5,12 +5,12 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from ..core.element import Element
+from ..core.element import Element, short_class, short_id
 from ..core.screen import STATUS_BAR, Screen
 from ..core.secrets import mask
 from . import text
 from .model import TEXT_KEYS, Selector
-from .selecting import Finder, same_row, short_id, visible, wording
+from .selecting import Finder, same_row, visible, wording
 
 _BARE = re.compile(r"[^\W\d][\w./$&' -]*(?<! )")
 _NOT_TEXT = {"true", "false", "yes", "no", "on", "off", "null", "y", "n"}
@@ -31,10 +31,6 @@ def flow(value: Any, rewrite: Callable[[str], str] = str) -> str:
         return words
     quoted = json.dumps(words, ensure_ascii=False)
     return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in quoted)
-
-
-def short_class(element: Element) -> str:
-    return element.class_name.rpartition(".")[2]
 
 
 def row_label(element: Element) -> Element | None:

@@ -9,7 +9,7 @@ from typing import Any
 from lxml import etree
 
 from ..core import hierarchy
-from ..core.element import Element
+from ..core.element import Element, short_id
 from ..core.errors import UsageError
 from ..core.screen import Screen
 from . import fuzzy, text
@@ -32,10 +32,6 @@ class Unseen(Exception):
 def wording(element: Element) -> str:
     """What ``text`` is compared with. Some recorders keep no description apart from the text."""
     return element.text or element.description
-
-
-def short_id(element: Element) -> str:
-    return element.resource_id.rpartition(":id/")[2]
 
 
 def list_item(element: Element) -> Element | None:

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from ..core.errors import UsageError
-from ..core.files import read_json, write_json
+from ..core.files import read_as, write_json
 
 _KIND, _VERSION = "audit", 1
 
@@ -30,13 +29,7 @@ class SavedAudit(BaseModel):
 
     @classmethod
     def read(cls, path: Path) -> "SavedAudit":
-        try:
-            return cls.model_validate(read_json(path, _KIND, _VERSION))
-        except ValidationError as invalid:
-            error = invalid.errors()[0]
-            raise UsageError(
-                f"{path}: {'.'.join(map(str, error['loc']))}: {error['msg']}"
-            ) from None
+        return read_as(cls, path, _KIND, _VERSION)
 
     def passes_idle(self, suite: str, task: str, seed: int | None, trial: int) -> bool:
         """Whether this very instance did, or every instance that was tried."""

@@ -12,7 +12,7 @@ from pydantic_core import to_jsonable_python
 from ..core import hierarchy
 from ..core.episode import Episode
 from ..core.errors import HierarchyError, UsageError
-from ..core.files import read_json, write_bytes, write_json
+from ..core.files import inside, read_json, write_bytes, write_json
 from ..core.screen import Screen
 from ..core.secrets import mask
 
@@ -80,15 +80,10 @@ def read_episode(folder: Path, *, trees: bool = True) -> Episode:
     """Screenshots stay on disk. Without ``trees``, so do the hierarchies."""
     data = read_json(folder / EPISODE, "episode", VERSION)
 
-    def inside(name: str) -> Path:
-        if not (folder / name).resolve().is_relative_to(folder.resolve()):
-            raise UsageError(f"{folder / EPISODE} names a file outside its folder: {name}")
-        return folder / name
-
     def screen(entry: dict[str, Any]) -> Screen:
         tree = trees and entry["tree"]
-        roots = hierarchy.parse(inside(tree).read_bytes()) if tree else []
-        image = inside(entry["image"]) if entry["image"] else None
+        roots = hierarchy.parse(inside(folder, tree).read_bytes()) if tree else []
+        image = inside(folder, entry["image"]) if entry["image"] else None
         return Screen(roots, entry["activity"], image, entry["partial"])
 
     try:

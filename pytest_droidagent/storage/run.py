@@ -11,7 +11,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from ..core.episode import Key
+from ..core.episode import Episode, Key
 from ..core.errors import UsageError
 from ..core.files import check_version, read_json, to_json, write_json
 from .results import Result
@@ -58,6 +58,11 @@ class RunFolder:
         name = re.sub(r"[^\w-]", "_", f"{key.task[:80]}-{key.trial}")
         digest = hashlib.sha256(f"{key.suite} {key.variant}".encode()).hexdigest()[:6]
         return _new_folder(self.path / "episodes", f"{name}-{digest}")
+
+    def result_of(self, episode: Episode, **more: Any) -> Result:
+        """The line for an episode that has been written into this folder."""
+        trace = episode.trace and episode.trace.relative_to(self.path).as_posix()
+        return Result.of(episode, trace=trace, **more)
 
     def write_summary(self, summary: dict[str, Any]) -> None:
         write_json(self._summary, "run", VERSION, summary)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.action import TAPS
-from ..core.element import Element
+from ..core.element import Element, short_class, short_id
 from ..core.episode import Episode, Step
 from ..core.loops import Loop, find_loops, touch_point
 from ..core.screen import Screen
@@ -109,8 +109,8 @@ def _outline(screen: Screen, point: Point) -> str:
     control, group = find_nodes(screen, point)
     if control is None:
         return "What: no control that the hierarchy knows of." if screen.roots else ""
-    name = control.resource_id.rpartition("/")[2]
-    facts = [control.class_name.rpartition(".")[2], labels(control), name and f"id {name}"]
+    name = short_id(control)
+    facts = [short_class(control), labels(control), name and f"id {name}"]
     facts += ["on" if node.checked else "off" for node in control.walk() if node.checkable][:1]
     facts += ["selected" * control.selected, "disabled" * (not control.enabled)]
     near = labels(group) if group and group is not control else ""

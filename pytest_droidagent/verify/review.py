@@ -10,7 +10,7 @@ from typing import Any
 
 from ..core.errors import UsageError
 from ..core.files import write_bytes
-from ..core.screen import Screen, below_status_bar
+from ..core.screen import Screen, is_blank
 from ..core.secrets import mask, mask_data
 from ..models.client import Client, Refused, Reply
 from . import prompts
@@ -170,10 +170,8 @@ class Review:
         except OSError as error:
             where = f"step {question.turn} of {self.source}"
             raise UsageError(f"cannot read the screenshot of {where}: {error}") from None
-        if not (image and question.regions):
+        if not (image and question.regions) or is_blank(image):
             return ()
-        if not below_status_bar(image.crop((0, 0, image.width, image.height * 0.94))).getbbox():
-            return ()  # a secure screen
         lenses = draw_lenses(image, question.regions)
         names = [f"lenses/{question.index:03}-{name}.jpg" for name in NAMES]
         for name, lens in zip(names, lenses, strict=True):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ..core.errors import UsageError
+from ..core.files import inside
 from ..storage.episodes import EPISODE
 from ..storage.results import final
 from ..storage.run import RunFolder
@@ -24,17 +24,11 @@ def _expand(path: Path) -> Iterator[Path]:
     if (path / "run.json").exists():
         for result in final(RunFolder(path).results(), reruns=True):
             if result.trace and result.outcome != "error":
-                yield _inside(path, path / result.trace)
+                yield inside(path, result.trace)
     elif (path / treeoflens.INDEX).exists() and not (path / "ui_states").exists():  # not DroidRun's
-        yield from (_inside(path, each) for each in treeoflens.read_index(path / treeoflens.INDEX))
+        yield from (inside(path, name) for name in treeoflens.read_index(path / treeoflens.INDEX))
     else:
         yield path
-
-
-def _inside(parent: Path, folder: Path) -> Path:
-    if not folder.resolve().is_relative_to(parent.resolve()):
-        raise UsageError(f"{parent} names a trace outside its folder: {folder}")
-    return folder
 
 
 def load(folder: Path) -> Trace:

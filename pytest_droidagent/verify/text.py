@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ..core.words import listed
 from . import statistics
 from .statistics import Outcome, Spread
 from .verdicts import StepVerdict, Verdicts
@@ -33,9 +34,8 @@ def explain(verdicts: Verdicts, folder: Path) -> Iterator[str]:
 
 
 def _numbers(steps: Sequence[StepVerdict]) -> str:
-    listed = ", ".join(f"{step.step}{' (loop)' * bool(step.loop)}" for step in steps[:MAX_LISTED])
-    more = f" and {len(steps) - MAX_LISTED} more" if len(steps) > MAX_LISTED else ""
-    return f"step{'s' * (len(steps) > 1)} {listed}{more}"
+    numbers = (f"{step.step}{' (loop)' * bool(step.loop)}" for step in steps)
+    return f"step{'s' * (len(steps) > 1)} {listed(numbers, MAX_LISTED)}"
 
 
 def table(repeats: Sequence[Sequence[Outcome]], title: str) -> Iterator[str]:

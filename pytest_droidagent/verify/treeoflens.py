@@ -99,8 +99,8 @@ def status_file(folder: Path) -> Path | None:
     return next((folder / name for name in STATUS if (folder / name).is_file()), None)
 
 
-def read_index(path: Path) -> list[Path]:
-    return [path.parent / name for name in _read(path, list[str])]
+def read_index(path: Path) -> list[str]:
+    return _read(path, list[str])
 
 
 def read_trajectory(path: Path) -> Trace:

@@ -6,11 +6,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError, computed_field
+from pydantic import BaseModel, computed_field
 
 from ..core.element import Bounds
-from ..core.errors import UsageError
-from ..core.files import read_json, write_json
+from ..core.files import inside, read_as, write_json
 
 VERSION = 1
 VERDICTS = "verdicts.json"
@@ -112,11 +111,7 @@ def read_verdicts(folder: Path) -> Verdicts | None:
     """The verdicts that are stored in an episode's folder, if it has any."""
     if not (path := folder / VERDICTS).exists():
         return None
-    try:
-        verdicts = Verdicts.model_validate(read_json(path, "verdicts", VERSION))
-    except ValidationError as error:
-        raise UsageError(f"{path} is damaged: {error}") from None
+    verdicts = read_as(Verdicts, path, "verdicts", VERSION)
     for name in (name for step in verdicts.steps for name in step.lenses):
-        if not (folder / name).resolve().is_relative_to(folder.resolve()):
-            raise UsageError(f"{path} names a file outside its folder: {name}")
+        inside(folder, name)
     return verdicts

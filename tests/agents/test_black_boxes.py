@@ -19,6 +19,7 @@ from pytest_droidagent.agents.blackbox.play import play
 from pytest_droidagent.agents.live import LiveEpisode
 from pytest_droidagent.core.errors import UsageError
 from pytest_droidagent.core.score import Scoring
+from pytest_droidagent.devices import sdk
 from pytest_droidagent.runner import suites
 from pytest_droidagent.runner.episode import new_episode, run_episode
 from pytest_droidagent.simulator.server import Simulator
@@ -55,7 +56,7 @@ def run(device, tmp_path, monkeypatch):
         with (task := spec.instance(device, 30, 0)).active():
             live = LiveEpisode(new_episode(task), task, lambda screen: screen)
             options = {"watch": watch, "folder": tmp_path, "log": run.printed.append}
-            run_episode(live, lambda: play(agent, live, **options), Scoring())
+            run_episode(live, lambda: play(agent, live, adb=sdk.adb(), **options), Scoring())
         return live.episode
 
     run.printed = []

@@ -7,6 +7,7 @@ import pytest
 
 from pytest_droidagent.androidworld.loading import load
 from pytest_droidagent.runner import suites
+from tests.support import other_apps
 
 pytestmark = pytest.mark.android_world
 
@@ -68,7 +69,8 @@ def test_it_is_the_default_suite_and_has_keywords(project):
 
 
 @pytest.mark.parametrize("seed", [30, 7, 123456])
-def test_goals_and_budgets_are_upstreams(device, monkeypatch, seed):
+def test_goals_and_budgets_are_upstreams(device, phone, monkeypatch, seed):
+    other_apps.install(phone)  # some instances name an app
     registry = load("registry").TaskRegistry().get_registry("android_world")
     theirs = load("suite_utils").create_suite(registry, n_task_combinations=2, seed=seed)
     for task in registry.values():

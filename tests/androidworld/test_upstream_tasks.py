@@ -76,7 +76,7 @@ def test_all_116_are_set_up_checked_and_torn_down(specs, phone, device, monkeypa
 
 def test_the_audit_finds_the_tasks_that_pass_idle(specs, droidagent):
     system = ",".join(name for name in specs if name.startswith("System"))
-    code, said = droidagent("audit", "--tasks", system)
+    code, said = droidagent("audit", "--settle=0", "--tasks", system)
     assert code == 1
     assert {*re.findall(r"^(\w+), idle:", said, re.MULTILINE)} == known.ALREADY_DONE
     assert "12 audited on the simulated phone, 6 with findings, 1 skipped" in said

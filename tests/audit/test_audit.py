@@ -35,7 +35,7 @@ def audit(project, droidagent):
     def run(*classes, arguments=()):
         project.write("my_tasks.py", "\n".join([HEAD, *classes]))
         sys.modules.pop("my_tasks", None)
-        return droidagent("audit", "--suite", "my_tasks", *arguments)
+        return droidagent("audit", "--settle=0", "--suite", "my_tasks", *arguments)
 
     return run
 

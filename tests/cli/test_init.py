@@ -37,4 +37,5 @@ def test_bad_input_exits_2(droidagent, simulator):
     assert droidagent("simulate", "--devices", "0")[0] == 2
     code, output = droidagent("simulate", "--port", simulator.port)
     assert (code, f"cannot listen on port {simulator.port}" in output) == (2, True)
-    assert droidagent()[0] == 2
+    code, output = droidagent()
+    assert (code, "simulate" in output) == (2, True)

@@ -5,22 +5,12 @@ from collections import Counter
 
 from lxml import etree
 
-from tests.support.quick import outcomes
+from tests.support.quick import FIRST, outcomes
 from tests.support.sdk import is_running
 
 TRIALS = int(os.environ.get("DROIDAGENT_FAULT_TRIALS", 2))
 TASKS = "SystemWifiTurnOn,SystemWifiTurnOff,SystemBluetoothTurnOn,ContactsAddContact"
 TEST = """
-import os
-from pathlib import Path
-
-def first(name):
-    try:
-        Path(name).touch(exist_ok=False)
-    except FileExistsError:
-        return False
-    return True
-
 def test_agent(android_task, emulator, agent):
     Path(f"worker-{os.getpid()}").touch()
     name, trial = android_task.name, android_task.trial
@@ -40,7 +30,7 @@ def test_agent(android_task, emulator, agent):
 
 def test_no_episode_is_lost_or_blamed_on_the_agent(project, sdk):
     sdk.avd(seed=7, rates={"drop": 0.01, "silence": 0.0005, "idle": 0.02, "warning": 0.2})
-    project.write("test_agent.py", TEST)
+    project.write("test_agent.py", FIRST + TEST)
     project.configure(droid_device="avd:Pixel", droid_device_timeout=5, droid_retries=6)
     arguments = ["-n4", sdk.option, f"--droid-tasks={TASKS}", f"--droid-trials={TRIALS}"]
     result = project.pytester.runpytest_subprocess(*arguments, "--junit-xml=junit.xml")

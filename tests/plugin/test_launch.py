@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from pytest_droidagent.devices import console, host
-from tests.support.quick import outcomes, use_quick_tasks
+from tests.support.quick import FIRST, outcomes, use_quick_tasks
 from tests.support.sdk import wait_until
 
 AVD = "--droid-device=avd:Pixel"
@@ -19,16 +19,6 @@ def pytest_droid_prepare_device(device):
         print(device.slot, device.serial, device.shell("whoami").strip(), file=log)
 """
 ONCE = """
-import os
-from pathlib import Path
-
-def first(name):
-    try:
-        Path(name).touch(exist_ok=False)
-    except FileExistsError:
-        return False
-    return True
-
 def test_agent(android_task, emulator, agent):
     if android_task.name == "T0" and first("sabotaged"):
         {}
@@ -40,7 +30,7 @@ def test_each_worker_gets_an_emulator_which_its_replacement_inherits(project, sd
     use_quick_tasks(project, 9, 5, 5, 5)
     sdk.avd(boot=0.5, dialog=True)
     project.write("conftest.py", PREPARE)
-    project.write("test_agent.py", ONCE.format("os._exit(1)"))
+    project.write("test_agent.py", FIRST + ONCE.format("os._exit(1)"))
     result = project.run("-n2", AVD, sdk.option, "--droid-emulator-arg=-gpu host")
     result.assert_outcomes(passed=4)
     assert outcomes(project)["T0-0"] == ["error", "success"]
@@ -59,7 +49,9 @@ def test_each_worker_gets_an_emulator_which_its_replacement_inherits(project, sd
 def test_a_crashed_emulator_is_relaunched_and_prepared_again(project, sdk):
     use_quick_tasks(project, 5, 5)
     project.write("conftest.py", PREPARE)
-    project.write("test_agent.py", ONCE.format('emulator.link.emu("fault death 1 am start")'))
+    project.write(
+        "test_agent.py", FIRST + ONCE.format('emulator.link.emu("fault death 1 am start")')
+    )
     project.run(AVD, sdk.option).assert_outcomes(passed=2)
     assert outcomes(project) == {"T0-0": ["error", "success"], "T1-0": ["success"]}
     assert len(sdk.launches) == len((project.path / "prepared").read_text().splitlines()) == 2
@@ -78,7 +70,7 @@ def test_an_emulator_that_exits_at_launch_shows_its_message(project, sdk):
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_no_emulator_outlives_the_run(project, sdk, how):
     use_quick_tasks(project, 5)
-    project.write("test_agent.py", ONCE.format("__import__('time').sleep(300)"))
+    project.write("test_agent.py", FIRST + ONCE.format("__import__('time').sleep(300)"))
     command = [sys.executable, "-m", "pytest", AVD, sdk.option]
     restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, preexec_fn=restore) as run:

@@ -18,6 +18,18 @@ class _Quick(Task):
     def teardown(self, device):
         device.shell("am force-stop com.android.settings")
 """
+#: The top of a test module. ``first(name)`` is true once, among all workers and attempts.
+FIRST = """
+import os
+from pathlib import Path
+
+def first(name):
+    try:
+        Path(name).touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True
+"""
 
 
 def use_quick_tasks(project, *budgets, more="", **ini):

@@ -3,12 +3,8 @@
 from __future__ import annotations
 
 import os
-from contextlib import suppress
 from dataclasses import dataclass, fields
-from functools import cache
 from pathlib import Path
-
-import adbutils
 
 LOOPBACK = "127.0.0.1"
 
@@ -44,11 +40,3 @@ class Briefing:
 
 
 NAMES = [field.name for field in fields(Briefing)]
-
-
-@cache
-def adb_program() -> str:
-    """The one on the path, or else the one that comes with adbutils."""
-    with suppress(adbutils.AdbError):
-        return str(adbutils.adb_path())
-    return "adb"

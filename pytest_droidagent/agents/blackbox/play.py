@@ -13,7 +13,7 @@ from ...devices.gestures import MAX_TEXT
 from ..live import LiveEpisode
 from . import function
 from .adb_proxy import AdbProxy
-from .briefing import Briefing, adb_program
+from .briefing import Briefing
 from .command import Command
 from .recorder import Recorder
 
@@ -23,11 +23,9 @@ def is_black_box(agent: object) -> bool:
 
 
 def play(
-    agent: Any, live: LiveEpisode, *, watch: str, folder: Path, log: Callable[[str], None]
+    agent: Any, live: LiveEpisode, *, adb: str, watch: str, folder: Path, log: Callable[[str], None]
 ) -> None:
     """A command starts in ``folder``, and ``log`` is given what it printed."""
-    with live.on_device():
-        adb = adb_program()
     recorder, done = Recorder(live, watch), False
     try:
         with (

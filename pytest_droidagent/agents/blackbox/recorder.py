@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from ...core.action import TAPS, Action
+from ...core.element import name_of
 from ...core.episode import Step
 from ...core.errors import DeviceError, HarnessError, InvalidAction
 from ...core.screen import Screen
@@ -169,4 +170,4 @@ class Recorder:
 def _target(screen: Screen, point: tuple[int, int]) -> str:
     touched = [e for e in screen.elements if e.bounds.contains(*point)]
     element = min(touched, key=lambda e: e.bounds.area, default=None)
-    return (element.label or element.resource_id.rpartition("/")[2]) if element else ""
+    return name_of(element) if element else ""

@@ -7,6 +7,7 @@ from ...core.episode import Episode, Step
 from ...core.errors import InvalidAction
 from ...core.loops import find_loops
 from ...core.screen import Screen
+from ...core.words import plural
 from ...models.client import Client
 from ..journal import Journal
 from . import grounding, manager, verifier, worker
@@ -63,7 +64,7 @@ class AgentS2:
         if not loops or loops[-1].index != len(steps) - 1:
             return None
         self._trail = Episode(task="")  # the way out may begin with a step of the loop
-        return f"{loops[-1].length} action{'s' * (loops[-1].length > 1)}"
+        return plural(loops[-1].length, "action")
 
     def _fail(self, trouble: str) -> None:
         self.progress.trouble, self._must_plan = trouble, True

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from ...core.files import complaints
 from ...models.client import Client, Refused
 from .prompts import layout
 
@@ -64,12 +65,8 @@ def parse(text: str, form: type[Form]) -> Form:
             if data is not None:
                 return form.model_validate(data)
         except ValidationError as error:
-            problem = problem or explain(error)
+            problem = problem or complaints(error)
     raise Malformed(problem or "it holds no complete JSON object")
-
-
-def explain(error: ValidationError) -> str:
-    return "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:3])
 
 
 def _objects(text: str) -> Iterator[object]:

@@ -8,11 +8,12 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel, Field
 
+from ...core.element import short_id
 from ...core.screen import Element, Screen
 from ...models.client import Client
 from . import prompts
 from .asking import Malformed, ask
-from .view import View, caption, is_switch, quote, short_id
+from .view import View, caption, is_switch, quote
 
 _SWITCHES = ("switch", "toggle", "checkbox", "check box")
 _KINDS = (*_SWITCHES, "button", "text field", "field", "box", "tab", "icon", "option", "row", "app")

@@ -9,11 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
 from ...core.errors import UsageError
-from ...core.files import read_json, write_json
-from .asking import explain
+from ...core.files import read_as, write_json
 from .prompts import ADVICE
 
 VERSION = 1
@@ -45,12 +44,7 @@ class Lessons(BaseModel):
 
     @classmethod
     def read(cls, path: Path) -> Lessons:
-        data = read_json(path, "memory", VERSION)
-        del data["version"]
-        try:
-            return cls.model_validate(data)
-        except ValidationError as error:
-            raise UsageError(f"{path}: {explain(error)}") from None
+        return read_as(cls, path, "memory", VERSION)
 
     def write(self, path: Path) -> None:
         data = {name: sorted(lessons, key=lambda one: one.about) for name, lessons in self}

@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 from pydantic import BaseModel
 
 from ...core.action import Action
+from ...core.element import short_id
 from ...core.episode import Verification
 from ...core.screen import Element, Screen
 from ...devices.apps import package_of
 from ...models.client import Client
 from . import prompts
 from .asking import Malformed, ask
-from .view import View, caption, content, differences, quote, short_id
+from .view import View, caption, content, differences, quote
 
 
 @dataclass(frozen=True)

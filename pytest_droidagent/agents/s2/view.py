@@ -9,6 +9,7 @@ from functools import cached_property
 
 from PIL import ImageDraw, ImageFont
 
+from ...core.element import short_class, short_id
 from ...core.screen import Element, Screen
 
 MAX_TEXT = 2000
@@ -59,10 +60,6 @@ def quote(text: str) -> str:
     return json.dumps(shown, ensure_ascii=False)
 
 
-def short_id(element: Element) -> str:
-    return element.resource_id.rpartition("/")[2]
-
-
 def is_switch(element: Element) -> bool:
     return element.checkable or element.class_name.endswith("Switch")
 
@@ -84,7 +81,7 @@ def caption(element: Element, screen: Screen) -> str:
 def describe(element: Element, screen: Screen) -> str:
     texts = {"text": content(element), "description": element.description, "hint": element.hint}
     texts |= {"beside": caption(element, screen), "id": short_id(element)}
-    words = [element.class_name.rpartition(".")[2] or "View"]
+    words = [short_class(element) or "View"]
     words += [f"{name}={quote(text)}" for name, text in texts.items() if text]
     if element.checkable or element.checked:
         words.append("checked" if element.checked else "unchecked")

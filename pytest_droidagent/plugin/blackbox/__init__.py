@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
 
+from ..devices import ADB_PATH
 from ..keys import ATTEMPT
 from ..option import Option, add, one_of
 from ..options import AGENT
@@ -30,22 +30,18 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add(parser, WATCH)
 
 
-def _folder(config: pytest.Config) -> Path:
-    """Where a command starts: its paths are relative to where it was written."""
-    return config.invocation_params.dir if config.getoption(AGENT.key) else config.rootpath
-
-
 def pytest_droid_check(run: Run) -> None:
     from ...agents.blackbox.command import PREFIX, Command
 
     for name in {planned.agent for planned in run.plan}:
         if name and name.startswith(PREFIX):
-            Command.parse(name).program(_folder(run.config))
+            Command.parse(name).program(AGENT.base(run.config))
 
 
 def pytest_droid_play(item: pytest.Item, live: LiveEpisode, agent: object) -> bool | None:
     from ...agents.blackbox.play import is_black_box, play
     from ...core.files import write_bytes
+    from ...devices import sdk
 
     def log(output: str) -> None:
         folder = item.stash[ATTEMPT].writers[live.episode].folder
@@ -53,5 +49,8 @@ def pytest_droid_play(item: pytest.Item, live: LiveEpisode, agent: object) -> bo
 
     if not is_black_box(agent):
         return None
-    play(agent, live, watch=WATCH.get(item.config), folder=_folder(item.config), log=log)
+    config = item.config
+    with live.on_device():
+        adb = sdk.adb(ADB_PATH.get(config))
+    play(agent, live, adb=adb, watch=WATCH.get(config), folder=AGENT.base(config), log=log)
     return True

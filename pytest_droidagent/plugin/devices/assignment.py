@@ -47,8 +47,7 @@ class Assignment:
     @property
     def _apks(self) -> tuple[Path, ...]:
         config = self.run.config
-        base = config.invocation_params.dir if config.getoption(APK.key) else config.rootpath
-        return tuple(base / Path(name).expanduser() for name in APK.get(config))
+        return tuple(APK.base(config) / Path(name).expanduser() for name in APK.get(config))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_droid_check(self) -> Generator[None]:

@@ -139,8 +139,7 @@ class Recovery:
         episode.ending, episode.reward = "time", 0.0
         self.run.settings.scoring.apply(episode)
         writer.write(episode)
-        trace = writer.folder.relative_to(self.run.folder.path).as_posix()
-        result = Result.of(episode, verdict="failed", nodeid=item.nodeid, trace=trace)
+        result = self.run.folder.result_of(episode, verdict="failed", nodeid=item.nodeid)
         result.rerun = item.stash[CASE].rerun
         cause = "the agent ran out of time and could not be interrupted, so its worker was ended"
         self._ask("abandon", item, cause, [result])

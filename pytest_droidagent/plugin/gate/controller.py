@@ -61,12 +61,9 @@ class Controller:
         self.run.summary["selected"] = [
             key._asdict() | {"max_steps": budget} for key, budget in sorted(budgets.items())
         ]
-        typed = [
-            o
-            for o in (BASELINE, MODE, ALPHA, TOLERANCE, RERUN_CAP, STEPS, TOKENS)
-            if self._typed(o)
-        ]
-        if self.target and self._typed(BASELINE):
+        gating = BASELINE, MODE, ALPHA, TOLERANCE, RERUN_CAP, STEPS, TOKENS
+        typed = [each for each in gating if each.typed(self.config)]
+        if self.target and BASELINE.typed(self.config):
             raise UsageError(f"{SAVE.flag} and {BASELINE.flag} are for different runs; give one")
         if typed and not (self.target or BASELINE.get(self.config)):
             raise UsageError(f"{typed[0].flag} has no effect without {BASELINE.flag}")
@@ -74,9 +71,6 @@ class Controller:
             self._check_target(self.target)
         elif plan and (path := BASELINE.get(self.config)):
             self._open_gate(path)
-
-    def _typed(self, which: option.Option[Any]) -> bool:
-        return self.config.getoption(which.key) is not None
 
     def _check_target(self, target: Path) -> None:
         folder = next(parent for parent in target.parents if parent.exists())
@@ -102,7 +96,7 @@ class Controller:
             before = max(len(record.trials) for record in selected.values())
             reach.require_reach(baseline.source, before, max(played.values()), self.rules)
         self.referee = Referee(baseline, self.rules, self._items)
-        self.run.services["referee"] = self._answer
+        self.run.services["referee"] = partial(self._answer, self.referee)
         self.run.summary["gating"] = {"baseline": baseline.digest, "rules": asdict(self.rules)}
 
     @pytest.hookimpl(trylast=True)
@@ -116,20 +110,18 @@ class Controller:
             from ...gate.judge import require_comparable
 
             require_comparable(self.referee.baseline, self._sample())
-            terminal = self.config.pluginmanager.get_plugin("terminalreporter")
-            if terminal and terminal.showheader and not terminal.no_header:
-                source = self.referee.baseline.source
-                terminal.write_line(f"droidagent: {self.rules.mode} gate against {source}")
+            self.run.add_to_header(f"{self.rules.mode} gate against {self.referee.baseline.source}")
         self._started = True
 
     def pytest_droid_brief(self, brief: dict[str, Any]) -> None:
         brief["gated"] = self.referee is not None
 
-    def _answer(self, nodeid: str, lines: list[dict[str, Any]], may_rerun: bool) -> tuple[Any, ...]:
-        assert self.referee
+    def _answer(
+        self, referee: Referee, nodeid: str, lines: list[dict[str, Any]], may_rerun: bool
+    ) -> tuple[Any, ...]:
         results = [Result.from_dict(line) for line in lines]
         with self._lock:
-            return tuple(self.referee.hear(nodeid, results, may_rerun=may_rerun))
+            return tuple(referee.hear(nodeid, results, may_rerun=may_rerun))
 
     def _outcome(self, session: pytest.Session) -> Sample:
         cut_short = session.exitstatus not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Generator
-from typing import Any
 
 import pytest
 
@@ -22,29 +21,18 @@ class Caps:
         self.max_tokens, self.max_cost = MAX_TOKENS.get(run.config), MAX_COST.get(run.config)
         self._spent = 0.0
         self._lock = threading.Lock()
+        run.services["spend"] = self._add
+
+    def _add(self, dollars: float) -> float:
+        with self._lock:
+            self._spent = round(self._spent + dollars, 10)
+            return self._spent
 
     def spend(self, dollars: float) -> str | None:
         """Add to the run's cost, and give the reason if the run has to stop."""
-        if self.max_cost is None:
+        if self.max_cost is None or (spent := self.run.ask("spend", dollars)) < self.max_cost:
             return None
-        with self._lock:
-            if self.run.is_controller:
-                self._spent = round(self._spent + dollars, 10)
-            else:
-                (channel := self.run.brief["purse"]).send(dollars)
-                self._spent = channel.receive()
-            if self._spent < self.max_cost:
-                return None
-            return f"the run has spent ${self._spent:.4g}, and {MAX_COST.flag} is {self.max_cost:g}"
-
-    def pytest_droid_brief(self, node: Any, brief: dict[str, Any]) -> None:
-        def tell(dollars: float) -> None:
-            self.spend(dollars)
-            channel.send(self._spent)
-
-        if node and self.max_cost:
-            channel = brief["purse"] = node.gateway.newchannel()
-            channel.setcallback(tell)
+        return f"the run has spent ${spent:.4g}, and {MAX_COST.flag} is {self.max_cost:g}"
 
     @pytest.hookimpl(wrapper=True)
     def pytest_droid_attempt(self, item: pytest.Item) -> Generator[None, Attempt, Attempt]:

@@ -62,7 +62,7 @@ class Resuming:
         run.summary["options"] = {o.name: plain(o.get(run.config)) for o in shaping}
         if not self.path:
             return
-        if options.OUT.get(run.config) not in (None, self.path) and run.config.option.droid_out:
+        if options.OUT.typed(run.config) and options.OUT.get(run.config) != self.path:
             raise UsageError("--droid-resume writes to the run's own folder; leave out --droid-out")
         summary = (folder := RunFolder(self.path)).summary()
         self._refuse_changes(summary)

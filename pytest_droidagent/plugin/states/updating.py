@@ -10,6 +10,7 @@ import pytest
 
 from ...core.errors import UsageError
 from ...core.files import write_bytes
+from ...core.words import plural
 from ...report.terminal import printable
 from ...states.explaining import read_record
 from ...states.learning import learn
@@ -58,7 +59,7 @@ class Updating:
         except (UsageError, OSError) as error:
             self.lines.append(f"Could not write {path}: {error}")
             return False
-        episodes = f"{len(folders)} episode{'s' * (len(folders) > 1)}"
+        episodes = plural(len(folders), "episode")
         self.lines.append(f"{'Rewrote' if existed else 'Wrote'} {path}, from {episodes}.")
         return True
 

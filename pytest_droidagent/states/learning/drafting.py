@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from ...core.element import short_id
 from .. import text
 from ..describing import row_label
 from ..model import Check, Entry, ForEach, Group, Never, State, states_in
 from ..params import EACH
-from ..selecting import list_item, short_id, wording
+from ..selecting import list_item, wording
 from . import removing
 from .entering import Manner, entered_values
 from .study import CONFIRMING, Change, Study, plainest, slot

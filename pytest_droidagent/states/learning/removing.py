@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ...core.element import short_id
 from ..model import Check, Entry, Never, State
-from ..selecting import list_item, short_id, wording
+from ..selecting import list_item, wording
 from .study import (
     CONFIRMING,
     NOT_UNDONE,

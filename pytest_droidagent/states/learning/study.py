@@ -8,14 +8,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ...core.action import TAPS
-from ...core.element import Element
+from ...core.element import Element, short_class, short_id
 from ...core.episode import Episode
 from .. import text
 from ..checks import Probe, moments_of, reaches
-from ..describing import short_class
 from ..model import Check, Entry, Never, Selector, State
 from ..params import Params, with_derived
-from ..selecting import Finder, list_item, short_id, wording
+from ..selecting import Finder, list_item, wording
 from .vocabulary import Phrase, Vocabulary, is_stable, item_of
 
 #: What takes a result back. These English words are all that the learner knows of any app.

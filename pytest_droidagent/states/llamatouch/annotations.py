@@ -11,13 +11,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ...core.element import Bounds, Element
+from ...core.element import Bounds, Element, short_class
 from ...core.errors import UsageError, did_you_mean
 from ...core.screen import Screen
 from ...storage.traces.llamatouch import reference_screen
 from ...storage.traces.parts import numbered, read_data, read_text
 from .. import text
-from ..describing import screen_lines, short_class
+from ..describing import screen_lines
 from ..model import FLAG_KEYS, Check, Selector, State, StateFile
 from ..packages import package_for
 from ..patches import Patch

@@ -3,9 +3,9 @@
 import math
 
 from ...core.action import TAPS
+from ...core.element import short_class
 from ...core.episode import Episode, Step
 from ...core.screen import Screen
-from ..describing import short_class
 
 _NEAR = 0.14
 #: A clickable box is grown by this much of its own size on each side: to 2.4 times.

@@ -6,11 +6,10 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-
 from ...core.errors import UsageError
-from ...core.files import read_json, write_json
-from .conditions import differences, listed, other_agent
+from ...core.files import read_as, write_json
+from ...core.words import listed
+from .conditions import differences, other_agent
 from .sample import Conditions, Record, Sample, TaskKey, Trial
 
 VERSION = 1
@@ -34,11 +33,7 @@ class _File:
 
 
 def read_baseline(path: Path) -> Sample:
-    try:
-        stored = TypeAdapter(_File).validate_python(read_json(path, "baseline", VERSION))
-    except ValidationError as invalid:
-        error = invalid.errors()[0]
-        raise UsageError(f"{path}: {'.'.join(map(str, error['loc']))}: {error['msg']}") from None
+    stored = read_as(_File, path, "baseline", VERSION)
     tasks: dict[TaskKey, Record] = {}
     for entry in stored.tasks:
         key = TaskKey(entry.suite, entry.variant, entry.task)

@@ -1,13 +1,7 @@
 """Whether two samples were made in the same way. Each difference reads "what: old, not new"."""
 
-from collections.abc import Iterable
-
+from ...core.words import listed
 from .sample import Sample
-
-
-def listed(names: Iterable[str], most: int = 8) -> str:
-    names = list(dict.fromkeys(names))
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
 def differences(old: Sample, new: Sample) -> list[str]:
