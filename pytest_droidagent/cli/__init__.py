@@ -1,6 +1,7 @@
 """The ``droidagent`` command. Each module is a subcommand, with ``configure`` and ``run``."""
 
 import argparse
+import io
 import pkgutil
 import sys
 from collections.abc import Callable, Sequence
@@ -45,6 +46,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not arguments.command:
         parser.print_help()
         return BAD_INPUT
+    if isinstance(sys.stdout, io.TextIOWrapper):  # screens hold text in any script
+        sys.stdout.reconfigure(errors="backslashreplace")
     make_importable(Path.cwd())
     try:
         return int(arguments.subcommand(arguments))

@@ -69,7 +69,9 @@ def inside(folder: Path, name: str | Path) -> Path:
 
 
 def check_version(path: Path, found: object, newest: int) -> None:
-    if found not in range(1, newest + 1):
+    if not isinstance(found, int) or found < 1:
+        raise UsageError(f"{path}: the format version is a whole number from 1, not {found!r}")
+    if found > newest:
         raise UsageError(
             f"{path} has format version {found!r}, and this release reads up to {newest}. "
             "Upgrade pytest-droidagent."

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -39,3 +40,11 @@ def test_bad_input_exits_2(droidagent, simulator):
     assert (code, f"cannot listen on port {simulator.port}" in output) == (2, True)
     code, output = droidagent()
     assert (code, "simulate" in output) == (2, True)
+
+
+def test_a_terminal_that_lacks_a_letter_still_gets_the_verdict(tmp_path):
+    (results := tmp_path / "results.csv").write_text("task,success\n设置,1\n", encoding="utf-8")
+    command = [sys.executable, "-m", "pytest_droidagent.cli", "compare", results, results]
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert (done.returncode, r"\u8bbe\u7f6e" in done.stdout) == (0, True), done.stderr

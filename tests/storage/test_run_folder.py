@@ -61,6 +61,7 @@ def test_damage_is_named(run):
     text = path.read_text()
     for old, new, message in [
         ('"version": 1', '"version": 2', "version 2.*Upgrade"),
+        ('"version": 1', '"version": "1"', "a whole number from 1, not '1'"),
         ("screens/000.png", "../../../outside.png", "outside its folder"),
         ('"ending": "done"', '"ending": 7', "is damaged"),
         ("{", "", "not valid JSON"),
