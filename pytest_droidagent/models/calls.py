@@ -147,8 +147,9 @@ def payload(event: str) -> dict[str, Any]:
 
 
 def is_last(event: str) -> bool:
-    done = re.search(r"^data: ?\[DONE\]", event, re.MULTILINE)
-    return bool(done) or payload(event).get("type") in _LAST_EVENTS
+    """Whether a client reads no further: the stream is done, or has failed."""
+    data, done = payload(event), re.search(r"^data: ?\[DONE\]", event, re.MULTILINE)
+    return bool(done or _error(data)) or data.get("type") in _LAST_EVENTS
 
 
 def is_usage_alone(event: str) -> bool:

@@ -5,7 +5,7 @@ import random
 import threading
 import urllib.error
 import urllib.request
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import pairwise
 
 import openai
@@ -213,6 +213,28 @@ def test_an_outage_stands_until_a_retry_succeeds(server, connect, answer, ask):
     ask(client)
     assert account.outage is None
     assert len(account.recording.calls) == 2
+
+
+@pytest.mark.parametrize(
+    ("event", "ask"),
+    [
+        ({"error": {"message": "overloaded"}}, streamed_chat),
+        ({"error": "overloaded"}, streamed_chat),
+        ({"error": {"message": "overloaded"}}, streamed_responses),
+        ({"type": "error", "message": "overloaded"}, streamed_responses),
+        ({"type": "response.failed", "response": {"error": "overloaded"}}, streamed_responses),
+    ],
+)
+def test_a_streams_error_is_an_outage_before_the_service_hangs_up(server, connect, event, ask):
+    answer = stream(event, **{"Content-Length": 999})
+    answer.hang_up = threading.Event()
+    server.answer = lambda call: answer
+    account, client = connect()
+    with suppress(openai.APIError):
+        ask(client.with_options(max_retries=0))
+    outage = account.outage
+    answer.hang_up.set()
+    assert "answered 200: overloaded" in str(outage)
 
 
 def test_a_prompt_that_is_refused_is_no_outage(server, connect):

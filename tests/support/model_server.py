@@ -44,6 +44,8 @@ class Raw:
     body: object
     status: int = 200
     headers: dict = field(default_factory=dict)
+    #: After the body, the connection stays open until this is set.
+    hang_up: threading.Event | None = None
 
 
 def failure(status, message="trouble", **details):
@@ -102,6 +104,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(data)
+        if raw.hang_up:
+            raw.hang_up.wait(30)
 
     def log_message(self, *args):
         pass
