@@ -27,15 +27,16 @@ from .terminal import SIMULATED
 
 PARTS = "report"
 _FILTERS = (
-    "compact",
-    "date",
-    "duration",
-    "money",
-    "number",
-    "percent",
-    "sentence",
-    "signed",
-    "tenths",
+    figures.compact,
+    figures.date,
+    figures.duration,
+    figures.money,
+    figures.number,
+    figures.percent,
+    figures.sentence,
+    figures.signed,
+    figures.tenths,
+    plural,
 )
 
 
@@ -55,7 +56,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters |= {name: getattr(figures, name) for name in _FILTERS} | {"plural": plural}
+    environment.filters |= {function.__name__: function for function in _FILTERS}
     environment.globals |= {"ENDINGS": ENDINGS, "SIMULATED": SIMULATED, "shares": shares}
     return environment
 
