@@ -36,7 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     check.set_defaults(action=_check)
     evaluate.set_defaults(action=_evaluate)
     check.add_argument("file", type=Path, metavar="FILE", help="a state file, or a reference trace")
-    learn.add_argument("-o", "--out", type=Path, metavar="FILE", required=True)
+    learn.add_argument("-o", "--out", "--output", type=Path, metavar="FILE", required=True)
     learn.add_argument("--overwrite", action="store_true", help="replace a file edited by hand")
     for command in (learn, check):
         command.add_argument("traces", type=Path, nargs="+", metavar="TRACE")

@@ -23,6 +23,12 @@ def test_learn_then_check(droidagent, dumps, tmp_path):
     assert f"{bad}: mismatch: 0 of 1 essential states reached; undone: Wi-Fi is on" in said
 
 
+@pytest.mark.parametrize("option", ["--out", "--output"])
+def test_both_long_names_of_the_file_to_write(droidagent, dumps, tmp_path, option):
+    assert droidagent("states", "learn", dumps("a", 0, 1), option, tmp_path / "s.yaml")[0] == 0
+    assert "Wi-Fi is on" in (tmp_path / "s.yaml").read_text()
+
+
 def test_a_file_written_by_hand_is_replaced_only_with_consent(droidagent, dumps, tmp_path):
     states, trace = tmp_path / "s.yaml", dumps("a", 0, 1)
     for label, code in (("Wi-Fi", 0), ("Bluetooth", 2)):
