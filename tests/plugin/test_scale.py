@@ -101,3 +101,9 @@ def test_remote_workers_give_the_same_run_folder(project, tmp_path):
     assert not any(list(home.rglob("episode.json")) for home in homes)
     project.run("--droid-out=local").assert_outcomes(passed=3, failed=1)
     assert content(project, "remote") == content(project, "local")
+    remote, local = (
+        sorted(page.name for page in (project.path / run).glob("report/*.html"))
+        for run in ("remote", "local")
+    )
+    assert (remote, len(remote)) == (local, 4)
+    assert "1 of 4 episodes failed" in (project.path / "remote/report.html").read_text("utf-8")
