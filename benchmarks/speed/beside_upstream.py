@@ -8,11 +8,11 @@ from unittest import mock
 import measuring
 from replies import TASKS
 
+from pytest_droidagent.core.result import final
 from pytest_droidagent.simulator import daemon
 from pytest_droidagent.simulator.server import Simulator
 from pytest_droidagent.simulator.ui import draw
 from pytest_droidagent.storage.episodes import read_episode
-from pytest_droidagent.storage.results import final
 from pytest_droidagent.storage.run import RunFolder
 
 

@@ -12,8 +12,8 @@ from ..core.errors import UsageError
 from . import number
 
 if TYPE_CHECKING:
-    from ..devices.pool import Wanted
-    from ..runner.devices import Keeper, Preparation
+    from ..devices.pool import DeviceRequest
+    from ..runner.devices import DeviceManager, Preparation
 
 
 def add_device_arguments(parser: argparse.ArgumentParser, default: str = "sim") -> None:
@@ -42,8 +42,8 @@ def add_device_arguments(parser: argparse.ArgumentParser, default: str = "sim") 
     )
 
 
-def wanted_by(arguments: argparse.Namespace, *, writable: bool = False) -> Wanted:
-    from ..devices.pool import Wanted, parse_device
+def wanted_by(arguments: argparse.Namespace, *, writable: bool = False) -> DeviceRequest:
+    from ..devices.pool import DeviceRequest, parse_device
 
     try:
         words = tuple(word for value in arguments.emulator_arg for word in shlex.split(value))
@@ -51,7 +51,7 @@ def wanted_by(arguments: argparse.Namespace, *, writable: bool = False) -> Wante
         raise UsageError(f"--emulator-arg: {error}") from None
     if missing := [str(apk) for apk in arguments.apk if not apk.is_file()]:
         raise UsageError(f"--apk: there is no file {', '.join(missing)}")
-    return Wanted(
+    return DeviceRequest(
         parse_device(arguments.device),
         arguments.adb_server,
         arguments.adb_path,
@@ -71,7 +71,7 @@ def preparation_by(arguments: argparse.Namespace, *, upstream: bool = False) -> 
 
 def open_device(
     arguments: argparse.Namespace, *, upstream: bool = False, writable: bool = False
-) -> AbstractContextManager[Keeper]:
+) -> AbstractContextManager[DeviceManager]:
     """One device, leased or launched. ``upstream`` says that android_world's code will use it."""
     from ..runner.devices import own_device
 

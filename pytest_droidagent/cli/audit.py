@@ -61,13 +61,13 @@ def run(arguments: argparse.Namespace) -> int:
     if upstream:  # its checks warn whenever they give 0, as half of them have to here
         logging.getLogger("absl").setLevel(logging.ERROR)
     with (
-        open_device(arguments, upstream=upstream) as keeper,
+        open_device(arguments, upstream=upstream) as manager,
         Progress(console=console, transient=True, disable=not console.is_terminal) as progress,
     ):
         bar = progress.add_task("", total=2 * len(specs))
-        simulated = keeper.ready().info.kind == "simulated"
+        simulated = manager.ready().info.kind == "simulated"
         verdicts = Audit(
-            keeper.ready,
+            manager.ready,
             arguments.seed,
             arguments.trials,
             partial(_judge, arguments.states_dir),

@@ -30,14 +30,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _ask(model: str, screenshot: bytes | None) -> Finding:
-    from ..devices.pool import Wanted
+    from ..devices.pool import DeviceRequest
     from ..models.probe import probe
     from ..runner.checkup import Finding
     from ..runner.devices import Preparation, own_device
 
     if screenshot is None:  # the model can be tried without a device
-        with own_device(Wanted("sim"), Preparation()) as keeper:
-            screenshot = cast(bytes, keeper.ready().observe().screenshot)
+        with own_device(DeviceRequest("sim"), Preparation()) as manager:
+            screenshot = cast(bytes, manager.ready().observe().screenshot)
     try:
         return Finding("ok", model, probe(model, screenshot))
     except DroidError as error:

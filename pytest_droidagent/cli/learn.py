@@ -24,9 +24,9 @@ def run(arguments: argparse.Namespace) -> int:
     from ..agents.s2.asking import Malformed
     from ..agents.s2.learning import is_new, learn
     from ..agents.s2.memory import Lessons
+    from ..core.result import final
     from ..models.client import Client
     from ..storage.episodes import read_episode
-    from ..storage.results import final
     from ..storage.run import RunFolder
 
     path, learned, unusable = arguments.memory, 0, 0

@@ -93,8 +93,8 @@ def _rebuild(folder: RunFolder, baseline: Path | None) -> Path:
 
 def _export(folders: list[RunFolder], path: Path) -> None:
     from ..core.files import write_bytes
+    from ..core.result import final
     from ..report.spreadsheet import to_csv
-    from ..storage.results import final
 
     text = to_csv((f.path.resolve().name, r) for f in folders for r in final(f.results()))
     if path == STDOUT:

@@ -21,8 +21,8 @@ def run(arguments: argparse.Namespace) -> int:
     from ..androidworld import provision, snapshots
 
     apps, failed = provision.apps(arguments.app), []
-    with open_device(arguments, upstream=True, writable=True) as keeper:
-        device = keeper.ready()
+    with open_device(arguments, upstream=True, writable=True) as manager:
+        device = manager.ready()
         if device.info.kind == "simulated":
             raise UsageError("the simulated phone needs no set-up; name an emulator or avd:NAME")
         print(f"Setting up {device.serial}. Leave its screen alone.", flush=True)

@@ -17,7 +17,7 @@ from .link import Link, Server
 
 
 @dataclass(frozen=True)
-class Wanted:
+class DeviceRequest:
     """Which devices to use, and how to reach them."""
 
     device: str
@@ -43,7 +43,7 @@ def parse_device(text: str) -> str:
     text = text.strip()
     if text.lower() in ("sim", "auto"):
         return text.lower()
-    wanted = Wanted(text)
+    wanted = DeviceRequest(text)
     if wanted.avd is None:
         mixed = any(s in ("sim", "auto") or s.startswith("avd:") for s in wanted.serials)
         if wanted.serials and not mixed:
@@ -53,7 +53,7 @@ def parse_device(text: str) -> str:
     raise UsageError(f"expected sim, auto, avd:NAME or serials separated by commas, got {text!r}")
 
 
-class Seat(NamedTuple):
+class DeviceAddress(NamedTuple):
     """Where a worker finds its device; plain data."""
 
     server: str
@@ -73,9 +73,9 @@ def physical_refusal(serial: str) -> str:
 class Pool:
     """One device for each slot. ``close`` ends exactly what it started."""
 
-    def __init__(self, wanted: Wanted) -> None:
+    def __init__(self, wanted: DeviceRequest) -> None:
         self.wanted, self.server = wanted, Server.parse(wanted.adb_server)
-        self.seats: dict[int, Seat] = {}
+        self.addresses: dict[int, DeviceAddress] = {}
         self._instances: dict[int, avd.Instance] = {}
         self._spares: list[str] = []
         self._held = ExitStack()
@@ -90,7 +90,11 @@ class Pool:
         self._spares = found = self.attached()
         for slot in slots:
             if not self.spare(slot):
-                busy = [s for s in found if s not in {seat.serial for seat in self.seats.values()}]
+                busy = [
+                    s
+                    for s in found
+                    if s not in {address.serial for address in self.addresses.values()}
+                ]
                 raise UsageError(self._too_few(len(slots), found, busy))
 
     def _too_few(self, workers: int, found: list[str], busy: list[str]) -> str:
@@ -138,7 +142,7 @@ class Pool:
     def kinds(self) -> set[str]:
         if self.wanted.avd:
             return {"emulator"}
-        return {self._kind(seat.serial) for seat in self.seats.values()} - {"unknown"}
+        return {self._kind(address.serial) for address in self.addresses.values()} - {"unknown"}
 
     def _kind(self, serial: str) -> str:
         with suppress(DeviceError):  # its worker will look again, once it answers
@@ -158,7 +162,9 @@ class Pool:
         for slot in slots:
             new = avd.Instance([*command, *wanted.emulator_args], self.server, folder, self._held)
             self._instances[slot] = new
-            self.seats[slot] = Seat(str(self.server), new.serial, new.grpc_port, str(new.log))
+            self.addresses[slot] = DeviceAddress(
+                str(self.server), new.serial, new.grpc_port, str(new.log)
+            )
 
     def start(self, count: int) -> None:
         """Launch this many of the emulators; any other is launched when it is first needed."""
@@ -176,15 +182,15 @@ class Pool:
             if not self._closed:
                 instance.launch()
 
-    def spare(self, slot: int) -> Seat | None:
+    def spare(self, slot: int) -> DeviceAddress | None:
         """Give the slot a device that no one has had, if there is one."""
         with self._lock:
             for serial in self._spares:
                 if not self._closed and leases.take(
                     leases.name_of(self.server, serial), self._held
                 ):
-                    self.seats[slot] = Seat(str(self.server), serial)
-                    return self.seats[slot]
+                    self.addresses[slot] = DeviceAddress(str(self.server), serial)
+                    return self.addresses[slot]
         return None
 
     def close(self) -> None:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ..storage.results import Result
+from ..core.result import Result
 from ..storage.samples.runs import records
 from ..storage.samples.sample import Sample, TaskKey
 from . import tasks, wording

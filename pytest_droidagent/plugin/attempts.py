@@ -14,12 +14,12 @@ from ..agents.live import LiveEpisode
 from ..core import secrets
 from ..core.episode import Episode
 from ..core.errors import HarnessError, ModelError, describe
+from ..core.result import Result, Verdict
 from ..report.overview import story
 from ..report.terminal import explain, printable
 from ..runner import agents
 from ..runner.episode import blank_episode
 from ..storage.episodes import EpisodeWriter
-from ..storage.results import Result, Verdict
 from . import option
 from .keys import ATTEMPT, CASE, RUN, RUN_FIXTURE
 from .remote import Mirror

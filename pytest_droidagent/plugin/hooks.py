@@ -13,8 +13,8 @@ import pytest
 if TYPE_CHECKING:
     from ..agents.live import LiveEpisode
     from ..core.episode import Episode
+    from ..core.result import Result
     from ..devices.device import Device
-    from ..storage.results import Result
     from .attempts import Attempt
     from .run import Run
 

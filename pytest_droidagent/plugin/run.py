@@ -14,10 +14,10 @@ import pytest
 
 from ..core.episode import Key
 from ..core.errors import HarnessError, UsageError
+from ..core.result import Result, Totals, by_variant, final
 from ..core.score import Scoring
+from ..core.settings import Settings
 from ..runner import agents, importing, suites
-from ..runner.settings import Settings
-from ..storage.results import Result, Totals, by_variant, final
 from ..storage.run import RunFolder
 from ..tasks.instance import TaskSpec
 from . import attempts, options

@@ -11,8 +11,8 @@ import pytest
 from xdist.scheduler import LoadScheduling
 
 from ..core.episode import Episode
+from ..core.result import Result
 from ..storage.episodes import EpisodeWriter
-from ..storage.results import Result
 from .durations import Durations
 from .run import Planned, Run, now
 

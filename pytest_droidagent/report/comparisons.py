@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.errors import UsageError
-from ..storage.results import Result, final
+from ..core.result import Result, final
 from ..storage.run import RunFolder
 from . import stored
 from .alignment import Alignment

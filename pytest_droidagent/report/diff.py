@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Literal
 
 from ..core.errors import UsageError
+from ..core.result import Result, final
 from ..core.screen import Screen
 from ..core.words import plural
-from ..storage.results import Result, final
 from ..storage.run import RunFolder
 from .alignment import Alignment
 from .changes import compare

@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import Any
 
 from ..core.episode import ENDINGS, Ending
+from ..core.result import Result, Totals, final
 from ..core.words import plural
-from ..storage.results import Result, Totals, final
 from .figures import interval, mean, sentence
 
 #: In the order of the table.

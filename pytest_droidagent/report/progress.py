@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from ..core.episode import Key, Outcome
-from ..storage.results import Result
+from ..core.result import Result
 from .figures import duration
 
 

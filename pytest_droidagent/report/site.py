@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import UsageError
-from ..storage.results import Result, by_variant, final
+from ..core.result import Result, by_variant, final
 from ..storage.run import RunFolder
 from . import overview, stored
 from .comparisons import NAMES, BaselineRuns, Stored, align

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import fields
 
+from ..core.result import Result
 from ..core.score import Scoring
 from ..core.secrets import mask
-from ..storage.results import Result
 
 #: Each is an attribute of a result.
 FACTS = (

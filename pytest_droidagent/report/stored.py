@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ..core.episode import Episode, EpisodeFacts
 from ..core.errors import UsageError
+from ..core.result import Result
 from ..storage.episodes import read_episode
-from ..storage.results import Result
 
 
 def folder_of(run: Path, result: Result) -> Path | None:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ..core.episode import ENDINGS, Episode, Step
+from ..core.result import Result, Totals, by_variant
 from ..core.secrets import mask
-from ..storage.results import Result, Totals, by_variant
 
 LAST_STEPS = 5
 SIMULATED = "These scores are from the simulated phone. They are not AndroidWorld scores."

@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
 
-from ..storage.results import final
+from ..core.result import final
 from ..storage.run import RunFolder
 from . import figures
 from .overview import Group, interrupted

@@ -15,11 +15,11 @@ from ..core.episode import Episode
 from ..core.errors import UsageError
 from ..core.files import write_bytes
 from ..core.loops import find_loops
+from ..core.result import Result
 from ..core.screen import Screen
 from ..core.secrets import mask_data
 from ..states.describing import selector_text
 from ..states.explaining import read_record
-from ..storage.results import Result
 from ..verify.verdicts import read_verdicts
 from . import stored
 from .changes import counted

@@ -14,10 +14,10 @@ from ..agents.scripted import Idle, Scripted
 from ..androidworld import loading
 from ..core.errors import DroidError, TaskUnavailable, UsageError, did_you_mean
 from ..core.screen import Screen
+from ..core.settings import Settings
 from ..models.service import DEFAULT_MODEL
 from ..tasks.instance import TaskInstance
 from . import importing
-from .settings import Settings
 
 Factory = Callable[[TaskInstance], object]
 CHOICES = (

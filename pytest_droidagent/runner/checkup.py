@@ -18,7 +18,7 @@ from ..core.secrets import mask
 from ..devices import host, sdk
 from ..devices.device import Device
 from ..devices.link import Server
-from ..devices.pool import Wanted
+from ..devices.pool import DeviceRequest
 from .devices import Preparation, own_device
 
 API, SIZE = "33", (1080, 2400)
@@ -35,7 +35,7 @@ class Finding(NamedTuple):
 
 
 class Checkup:
-    def __init__(self, wanted: Wanted, preparation: Preparation, folder: Path) -> None:
+    def __init__(self, wanted: DeviceRequest, preparation: Preparation, folder: Path) -> None:
         self._wanted, self._preparation, self._folder = wanted, preparation, folder
         #: Whether android_world can be used here, so that what it needs is needed.
         self._upstream = False
@@ -75,10 +75,10 @@ class Checkup:
             else:
                 yield from self._examine(replace(wanted, device=serial, timeout=20))
 
-    def _examine(self, wanted: Wanted) -> Iterator[Finding]:
+    def _examine(self, wanted: DeviceRequest) -> Iterator[Finding]:
         def examine() -> Iterator[Finding]:
-            with own_device(wanted, replace(self._preparation, observe="adb")) as keeper:
-                yield from self._device(keeper.ready(), keeper.seat.grpc_port)
+            with own_device(wanted, replace(self._preparation, observe="adb")) as manager:
+                yield from self._device(manager.ready(), manager.address.grpc_port)
 
         return _guarded(wanted.device, examine)
 

@@ -14,7 +14,7 @@ from ..core.errors import DeviceError, HarnessError, TaskError, describe
 from ..devices import avd, health, host
 from ..devices.device import Device
 from ..devices.link import DeviceCommandError, Link, Server
-from ..devices.pool import Pool, Seat, Wanted, physical_refusal
+from ..devices.pool import DeviceAddress, DeviceRequest, Pool, physical_refusal
 from ..devices.settle import Settling
 
 #: How often in a row a device is relaunched before it is retired.
@@ -32,7 +32,7 @@ class Supplier(Protocol):
 
     def relaunch(self, slot: int) -> None: ...
 
-    def spare(self, slot: int) -> Seat | None: ...
+    def spare(self, slot: int) -> DeviceAddress | None: ...
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,16 @@ class Preparation:
     token: str = field(default_factory=lambda: secrets.token_hex(8))
 
 
-class Keeper:
+class DeviceManager:
     def __init__(
-        self, seat: Seat, slot: int, supplier: Supplier, wanted: Wanted, preparation: Preparation
+        self,
+        address: DeviceAddress,
+        slot: int,
+        supplier: Supplier,
+        wanted: DeviceRequest,
+        preparation: Preparation,
     ) -> None:
-        self.seat, self.slot, self._supplier = seat, slot, supplier
+        self.address, self.slot, self._supplier = address, slot, supplier
         self._wanted, self._preparation = wanted, preparation
         self.device: Device | None = None
         #: Why it is retired, once it is.
@@ -76,8 +81,8 @@ class Keeper:
                 self.device = self._revive()
                 return self.device
             except HarnessError as error:
-                if seat := self._supplier.spare(self.slot):
-                    self.seat, self._strikes = seat, 0
+                if address := self._supplier.spare(self.slot):
+                    self.address, self._strikes = address, 0
                 else:
                     self.retire(str(error))
         raise Retired(self.retired)
@@ -91,7 +96,7 @@ class Keeper:
         self._strikes = 0
 
     def retire(self, cause: str) -> None:
-        self.retired = f"{self.seat.serial} is retired: {cause}"
+        self.retired = f"{self.address.serial} is retired: {cause}"
         self.close()
 
     def confirm(self, device: Device) -> None:
@@ -105,24 +110,26 @@ class Keeper:
     def logs(self) -> dict[str, str]:
         """By file name."""
         logs = {"logcat.txt": health.logcat(self._connect())}
-        return logs | ({"emulator.txt": avd.output(Path(self.seat.log))} if self.seat.log else {})
+        return logs | (
+            {"emulator.txt": avd.output(Path(self.address.log))} if self.address.log else {}
+        )
 
     def close(self) -> None:
         self.device = None
         self._open.close()
 
     def _connect(self) -> Device:
-        link = Link(Server.parse(self.seat.server), self.seat.serial, self._wanted.timeout)
+        link = Link(Server.parse(self.address.server), self.address.serial, self._wanted.timeout)
         return Device(link, self._preparation.settling, self.slot)
 
     def _raise_if_ended(self) -> None:
-        if self.seat.log:
-            avd.raise_if_ended(self.seat.serial, Path(self.seat.log))
+        if self.address.log:
+            avd.raise_if_ended(self.address.serial, Path(self.address.log))
 
     def _revive(self) -> Device:
         """The cheap remedy first, unless that was the one which did not last."""
         remedies = [self._reconnect] * 2
-        if self.seat.log:
+        if self.address.log:
             remedies[self._strikes < 2 :] = [self._relaunch] * RELAUNCHES
         for remedy in remedies[:-1]:
             with suppress(DeviceError):
@@ -133,13 +140,13 @@ class Keeper:
     def _reconnect(self) -> float:
         """Each remedy gives the seconds in which it should have worked."""
         if not self._strikes:
-            return self._wanted.timeout * (BOOT if self.seat.log else 1)
-        host.ensure_running(server := Server.parse(self.seat.server), self._wanted.adb_path)
-        host.reconnect(server, self.seat.serial)
+            return self._wanted.timeout * (BOOT if self.address.log else 1)
+        host.ensure_running(server := Server.parse(self.address.server), self._wanted.adb_path)
+        host.reconnect(server, self.address.serial)
         return self._wanted.timeout
 
     def _relaunch(self) -> float:
-        host.ensure_running(Server.parse(self.seat.server), self._wanted.adb_path)
+        host.ensure_running(Server.parse(self.address.server), self._wanted.adb_path)
         self._supplier.relaunch(self.slot)
         return self._wanted.timeout * BOOT
 
@@ -166,7 +173,7 @@ class Keeper:
     def _choose_camera(self, device: Device) -> None:
         observe, port = self._preparation.observe, None
         if observe == "forwarder" or (observe == "auto" and self._preparation.upstream):
-            port = self.seat.grpc_port or forwarder.grpc_port(device)
+            port = self.address.grpc_port or forwarder.grpc_port(device)
         if port:
             self._open.enter_context(forwarder.attached(device, port))
         elif observe == "forwarder":
@@ -188,7 +195,9 @@ class Keeper:
 
 
 @contextmanager
-def own_device(wanted: Wanted, preparation: Preparation, slot: int = 0) -> Iterator[Keeper]:
+def own_device(
+    wanted: DeviceRequest, preparation: Preparation, slot: int = 0
+) -> Iterator[DeviceManager]:
     """A device for this process alone, leased or launched for as long as it is entered."""
     with ExitStack() as stack:
         pool = stack.enter_context(closing(Pool(wanted)))
@@ -196,9 +205,11 @@ def own_device(wanted: Wanted, preparation: Preparation, slot: int = 0) -> Itera
             from ..simulator.server import Simulator
 
             simulator = stack.enter_context(Simulator())
-            pool.seats[slot] = Seat(f"127.0.0.1:{simulator.port}", simulator.attached[0])
+            pool.addresses[slot] = DeviceAddress(
+                f"127.0.0.1:{simulator.port}", simulator.attached[0]
+            )
         else:
             pool.claim([slot])
             pool.start(1)
-        keeper = Keeper(pool.seats[slot], slot, pool, wanted, preparation)
-        yield stack.enter_context(closing(keeper))
+        manager = DeviceManager(pool.addresses[slot], slot, pool, wanted, preparation)
+        yield stack.enter_context(closing(manager))

@@ -14,7 +14,7 @@ from typing import Any
 from ..core.episode import Episode, Key
 from ..core.errors import UsageError
 from ..core.files import check_version, read_json, to_json, write_json
-from .results import Result
+from ..core.result import Result
 
 VERSION = 1
 _INSTEAD = "Name another folder, remove it, or finish it with --droid-resume."

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..core.files import inside
+from ..core.result import final
 from ..storage.episodes import EPISODE
-from ..storage.results import final
 from ..storage.run import RunFolder
 from ..storage.traces import read_trace
 from . import treeoflens

@@ -18,12 +18,12 @@ from pytest_droidagent.agents.blackbox.command import Command
 from pytest_droidagent.agents.blackbox.play import play
 from pytest_droidagent.agents.live import LiveEpisode
 from pytest_droidagent.core.errors import UsageError
+from pytest_droidagent.core.result import Result
 from pytest_droidagent.core.score import Scoring
 from pytest_droidagent.devices import sdk
 from pytest_droidagent.runner import suites
 from pytest_droidagent.runner.episode import new_episode, run_episode
 from pytest_droidagent.simulator.server import Simulator
-from pytest_droidagent.storage.results import Result
 
 PYTHON = shlex.quote(sys.executable)
 WIFI = "--droid-tasks=SystemWifiTurnOn"

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from pytest_droidagent.devices.pool import Pool, Wanted
+from pytest_droidagent.devices.pool import DeviceRequest, Pool
 from pytest_droidagent.simulator.server import Simulator
 from tests.support.quick import attached, use_quick_tasks
 
@@ -45,7 +45,7 @@ def test_bad_options_are_refused_before_anything_starts(project, simulator, argu
 
 def test_a_device_is_leased_to_one_run(project):
     with Simulator(2) as simulator:
-        with closing(Pool(Wanted("sim-0", f"localhost:{simulator.port}"))) as other:
+        with closing(Pool(DeviceRequest("sim-0", f"localhost:{simulator.port}"))) as other:
             other.claim([0])
             refused(project.run(*attached(simulator, "sim-0")), "another run is using sim-0")
             project.run(*attached(simulator, "auto")).assert_outcomes(passed=1)

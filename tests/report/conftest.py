@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from pytest_droidagent.core.episode import DeviceInfo
-from pytest_droidagent.storage.results import Result
+from pytest_droidagent.core.result import Result
 from pytest_droidagent.storage.run import RunFolder
 from tests.support.model_server import KEY, ModelServer
 

@@ -2,8 +2,8 @@
 
 from lxml import etree, html
 
+from pytest_droidagent.core.result import Result
 from pytest_droidagent.report.progress import Progress
-from pytest_droidagent.storage.results import Result
 from tests.support.model_server import ModelServer
 from tests.support.s2_model import S2Model
 

@@ -9,7 +9,7 @@ import pytest
 
 from ...androidworld import known
 from ...core.episode import Episode
-from ...storage.results import Result
+from ...core.result import Result
 
 if TYPE_CHECKING:
     from ...storage.audits import SavedAudit

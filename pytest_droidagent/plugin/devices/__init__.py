@@ -16,7 +16,7 @@ from ..option import Option, add, flag, names, number, one_of, whole
 from . import hooks
 
 if TYPE_CHECKING:
-    from ...devices.pool import Wanted
+    from ...devices.pool import DeviceRequest
     from ..run import Run
 
 #: What an emulator of a Pixel 6 is given by ``-n auto``.
@@ -57,7 +57,7 @@ OBSERVE = Option(
     "METHOD",
     "adb, or forwarder (android_world's stock environment). Default: auto, which is forwarder for "
     "android_world's tasks on an emulator with gRPC.",
-    one_of("auto", "adb", "forwarder"),
+    one_of("auto", "adb", "resident", "forwarder"),
     "auto",
     shapes_episode=True,
 )
@@ -116,10 +116,10 @@ def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
     pluginmanager.add_hookspecs(hooks)
 
 
-def wanted_by(config: pytest.Config) -> Wanted:
-    from ...devices.pool import Wanted, parse_device
+def wanted_by(config: pytest.Config) -> DeviceRequest:
+    from ...devices.pool import DeviceRequest, parse_device
 
-    return Wanted(
+    return DeviceRequest(
         parse_device(DEVICE.get(config)),
         ADB_SERVER.get(config),
         ADB_PATH.get(config),

@@ -17,9 +17,9 @@ from ...core.errors import DeviceError, UsageError
 from ...devices import ordinary
 from ...devices.device import Device
 from ...devices.link import Server
-from ...devices.pool import Pool, Seat, Wanted
+from ...devices.pool import DeviceAddress, DeviceRequest, Pool
 from ...devices.settle import Settling
-from ...runner.devices import Keeper, Preparation, own_device
+from ...runner.devices import DeviceManager, Preparation, own_device
 from .. import remote
 from ..keys import CASE
 from ..run import Run
@@ -38,7 +38,7 @@ class Assignment:
         run.config.add_cleanup(self._held.close)
 
     @cached_property
-    def wanted(self) -> Wanted:
+    def wanted(self) -> DeviceRequest:
         try:
             return wanted_by(self.run.config)
         except UsageError as error:
@@ -108,17 +108,17 @@ class Assignment:
 
     def pytest_droid_brief(self, node: Any, brief: dict[str, Any]) -> None:
         slot = slot_of(node) if node else 0
-        seat = self._pool.seats.get(slot) if self._pool else None
-        brief["device"] = {"slot": slot, "seat": tuple(seat or ()), "token": self._token}
+        address = self._pool.addresses.get(slot) if self._pool else None
+        brief["device"] = {"slot": slot, "address": tuple(address or ()), "token": self._token}
 
     def relaunch(self, slot: int) -> None:
         self.run.ask("relaunch", slot)
 
-    def spare(self, slot: int) -> Seat | None:
-        return Seat(*seat) if (seat := self.run.ask("spare", slot)) else None
+    def spare(self, slot: int) -> DeviceAddress | None:
+        return DeviceAddress(*address) if (address := self.run.ask("spare", slot)) else None
 
     @cached_property
-    def keeper(self) -> Keeper:
+    def manager(self) -> DeviceManager:
         config, given = self.run.config, self.run.brief["device"]
         observe = OBSERVE.get(config)
         if observe == "auto" and any((p.agent or "").startswith("cmd:") for p in self.run.plan):
@@ -131,18 +131,18 @@ class Assignment:
             Settling(patience=SETTLE.get(config)),
             given["token"],
         )
-        seat = Seat(*given["seat"] or ("", self.wanted.device))
-        keeper = Keeper(seat, given["slot"], self, self.wanted, preparation)
-        if given["seat"]:
-            return self._held.enter_context(closing(keeper))
+        address = DeviceAddress(*given["address"] or ("", self.wanted.device))
+        manager = DeviceManager(address, given["slot"], self, self.wanted, preparation)
+        if given["address"]:
+            return self._held.enter_context(closing(manager))
         try:
             return self._held.enter_context(own_device(self.wanted, preparation, given["slot"]))
         except (UsageError, DeviceError) as error:
-            keeper.retire(str(error))
-            return keeper
+            manager.retire(str(error))
+            return manager
 
     def pytest_droid_device(self, item: pytest.Item) -> Device:
-        device, case = self.keeper.ready(), item.stash.get(CASE, None)
+        device, case = self.manager.ready(), item.stash.get(CASE, None)
         if case and case.spec.suite in loading.FAMILIES:
             snapshots.require(device, case.spec.apps)
             if device.camera.method == "forwarder":  # which upstream sees to as it observes

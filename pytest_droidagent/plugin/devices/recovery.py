@@ -14,11 +14,11 @@ from ...agents.live import CutShort, LiveEpisode
 from ...core.episode import Episode
 from ...core.errors import DeviceError, HarnessError
 from ...core.files import write_bytes
+from ...core.result import Result
 from ...core.secrets import mask, mask_data
 from ...devices.link import DeviceCommandError
-from ...runner.devices import Keeper
+from ...runner.devices import DeviceManager
 from ...runner.watchdog import Watchdog
-from ...storage.results import Result
 from ..attempts import Attempt, HandedBack
 from ..keys import ATTEMPT, CASE
 from ..remote import Mirror
@@ -34,7 +34,7 @@ LOST_TASKS = 3
 class Recovery:
     def __init__(self, run: Run, assignment: Assignment) -> None:
         self.run, self._assignment = run, assignment
-        self._keeper: Keeper | None = None
+        self._manager: DeviceManager | None = None
         self._repeating = False
         self._lost: set[str] = set()
         #: What the device did to the attempt under way, even if the test swallowed it.
@@ -42,7 +42,7 @@ class Recovery:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_droid_device(self) -> None:
-        self._keeper = self._assignment.keeper
+        self._manager = self._assignment.manager
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_droid_attempt(
@@ -52,23 +52,23 @@ class Recovery:
             return (yield)
         self._hand_back_if_retired(item, [])
         attempt = yield
-        if not (keeper := self._keeper):
+        if not (manager := self._manager):
             return attempt
         earlier: list[Result] = []
         retries = RETRIES.get(item.config)
-        while (fault := self._review(attempt, keeper)) and retries and not keeper.retired:
+        while (fault := self._review(attempt, manager)) and retries and not manager.retired:
             earlier += attempt.results
             attempt, retries = self._repeat(item, nextitem), retries - 1
         attempt.results[:0] = earlier
         if not fault:
             self._lost.clear()
-        elif not (keeper.retired or isinstance(fault, DeviceCommandError)):
+        elif not (manager.retired or isinstance(fault, DeviceCommandError)):
             self._lost.add(item.stash[CASE].spec.name if CASE in item.stash else item.nodeid)
             if len(self._lost) >= LOST_TASKS:
-                keeper.retire(f"it spoiled {LOST_TASKS} tasks in a row, the last with: {fault}")
+                manager.retire(f"it spoiled {LOST_TASKS} tasks in a row, the last with: {fault}")
         self._hand_back_if_retired(item, attempt.results)
-        if keeper.retired and not self.run.brief.get("hand_back"):
-            item.session.shouldstop = none_left(self.run, keeper.retired)
+        if manager.retired and not self.run.brief.get("hand_back"):
+            item.session.shouldstop = none_left(self.run, manager.retired)
         return attempt
 
     def _repeat(self, item: pytest.Item, nextitem: pytest.Item | None) -> Attempt:
@@ -80,12 +80,12 @@ class Recovery:
             self._repeating = False
         return attempt
 
-    def _review(self, attempt: Attempt, keeper: Keeper) -> DeviceError | None:
+    def _review(self, attempt: Attempt, manager: DeviceManager) -> DeviceError | None:
         """Store the logs of what went wrong, and give the fault that calls for a repeat."""
         raised = attempt.raised.get("setup") or attempt.raised.get("call")
         fault, self._fault = raised if isinstance(raised, DeviceError) else self._fault, None
         if attempt.verdict != "passed" or not all(e.success for e in attempt.episodes):
-            for name, text in keeper.logs().items() if attempt.writers else ():
+            for name, text in manager.logs().items() if attempt.writers else ():
                 for writer in attempt.writers.values():
                     write_bytes(writer.folder / name, mask(text).encode())
         if isinstance(late := attempt.raised.get("teardown"), DeviceError):
@@ -95,16 +95,21 @@ class Recovery:
             isinstance(e, DeviceError) and not isinstance(e, DeviceCommandError)
             for e in (fault, late)
         ):
-            keeper.failed()
+            manager.failed()
         elif not fault:
-            keeper.served()
+            manager.served()
         return fault
 
     def _hand_back_if_retired(self, item: pytest.Item, results: list[Result]) -> None:
         # The gate's rerun stays here: elsewhere the item would begin again, with a second chance.
         rerun = CASE in item.stash and item.stash[CASE].rerun
-        if self._keeper and self._keeper.retired and self.run.brief.get("hand_back") and not rerun:
-            self._ask("hand back", item, mask(self._keeper.retired), results)
+        if (
+            self._manager
+            and self._manager.retired
+            and self.run.brief.get("hand_back")
+            and not rerun
+        ):
+            self._ask("hand back", item, mask(self._manager.retired), results)
             raise HandedBack
 
     def _ask(self, service: str, item: pytest.Item, cause: str, results: list[Result]) -> None:
@@ -124,9 +129,9 @@ class Recovery:
         except HarnessError:
             raise
         except (Exception, SystemExit, CutShort):
-            self._assignment.keeper.confirm(live.device)
+            self._assignment.manager.confirm(live.device)
             raise
-        self._assignment.keeper.confirm(live.device)
+        self._assignment.manager.confirm(live.device)
         return played
 
     def pytest_droid_episode(self, episode: Episode) -> None:

@@ -15,8 +15,8 @@ from _pytest.junitxml import xml_key
 from _pytest.pathlib import bestrelpath
 
 from ...core.errors import UsageError
+from ...core.result import Result
 from ...report.terminal import printable
-from ...storage.results import Result
 from ...storage.samples.baseline import kept_from
 from ...storage.samples.runs import of_run
 from ...storage.samples.sample import Sample, TaskKey

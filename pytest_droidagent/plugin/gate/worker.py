@@ -18,8 +18,8 @@ from ..states import state_path
 from . import SAVE
 
 if TYPE_CHECKING:
+    from ...core.result import Result
     from ...gate.referee import Ruling
-    from ...storage.results import Result
 
 
 class Worker:

@@ -10,9 +10,9 @@ import pytest
 
 from ...agents.live import LiveEpisode
 from ...core.episode import Step
+from ...core.result import Result, final
 from ...report.progress import Progress
 from ...report.terminal import live_step, printable, summary
-from ...storage.results import Result, final
 from ..run import Run
 from .page import Page
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import pytest
 from _pytest.pathlib import bestrelpath
 
-from ...storage.results import Result, final
+from ...core.result import Result, final
 from ..run import Run
 
 

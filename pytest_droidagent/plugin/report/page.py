@@ -9,8 +9,8 @@ from dataclasses import asdict
 import pytest
 
 from ...core.errors import describe
+from ...core.result import Result
 from ...report.site import Site
-from ...storage.results import Result
 from ..run import Run
 
 

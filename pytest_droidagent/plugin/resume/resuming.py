@@ -16,9 +16,9 @@ from _pytest.skipping import evaluate_xfail_marks, xfailed_key
 from ...core.episode import ENDINGS, Key
 from ...core.errors import UsageError
 from ...core.files import to_json
+from ...core.result import Result, final
 from ...devices import leases
 from ...storage.episodes import plain
-from ...storage.results import Result, final
 from ...storage.run import RunFolder
 from .. import option, options
 from ..attempts import Attempt

@@ -10,13 +10,13 @@ import pytest
 
 from ...core.errors import UsageError
 from ...core.files import write_bytes
+from ...core.result import final
 from ...core.words import plural
 from ...report.terminal import printable
 from ...states.explaining import read_record
 from ...states.learning import learn
 from ...states.reading import read_states
 from ...storage.episodes import read_episode
-from ...storage.results import final
 from . import OVERWRITE, PRUNE, state_path
 
 if TYPE_CHECKING:

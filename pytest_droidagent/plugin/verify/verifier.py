@@ -10,9 +10,9 @@ import pytest
 
 from ...core.episode import Episode
 from ...core.errors import UsageError, describe
+from ...core.result import final
 from ...models.service import DEFAULT_MODEL, Service
 from ...report.terminal import printable
-from ...storage.results import final
 from ..attempts import Attempt, add_section
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...core.errors import UsageError
-from ...storage.results import final
+from ...core.result import final
 from ...storage.run import RunFolder
 from ...storage.traces import read_trace
 from ..explaining import headline

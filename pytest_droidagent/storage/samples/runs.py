@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from ...core.errors import DroidError, UsageError
-from ..results import Result, final
+from ...core.result import Result, final
 from ..run import RunFolder
 from .conditions import differences, other_agent
 from .sample import Conditions, Record, Sample, TaskKey, Trial

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
-from ..core.episode import Episode, EpisodeFacts, Outcome
+from .episode import Episode, EpisodeFacts, Outcome
 
 #: How the test went: an assertion ``failed``, or anything else was raised and it is ``broken``.
 Verdict = Literal["passed", "failed", "broken"]

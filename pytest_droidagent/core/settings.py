@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ..core.score import Scoring
+from .score import Scoring
 
 
 @dataclass(frozen=True)
