@@ -76,6 +76,9 @@ class Exchange(BaseModel):
 class Cassette(BaseModel):
     #: Set if the agent spoke Azure's dialect.
     api_version: str | None = None
+    #: How the screens were seen. Prompts hold them, so a replay must see them in the same way.
+    #: A cassette without the key is older than the resident server.
+    observation: str = "adb"
     #: The agent's own time for each step of each of the item's episodes.
     step_seconds: list[list[_Amount]] = Field(default_factory=list)
     calls: list[Exchange]

@@ -138,6 +138,12 @@ def test_the_first_format_still_plays(fixtures):
     assert (exchange.answer.tokens.input, exchange.seconds) == (100, 1.5)
 
 
+def test_a_cassette_says_how_its_screens_were_seen(fixtures, tmp_path):
+    assert Cassette.read(fixtures / "formats/cassette-1.json").observation == "adb"
+    Cassette(calls=[], observation="resident").write(tmp_path / "cassette.json", KEY)
+    assert Cassette.read(tmp_path / "cassette.json").observation == "resident"
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
