@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ..storage.samples.sample import Trial
 from . import exact
@@ -67,23 +67,52 @@ class Finding:
     needed: int = 0
 
 
-def _follow(pair: Pair, measure: Measure, rules: Rules) -> Finding:
-    counts = measure.count(pair.new.trials)
-    if not counts.suspicious:
-        return Finding(pair, "clear")
-    level, left = rules.task_level(measure.metric), rules.horizon
-    limit = exact.boundary(measure.metric, counts.before, counts.played, left, level)
-    for trial in filter(None, pair.new.reruns):
-        if not exact.reruns_to_confirm(counts, limit, left):
-            break
-        left -= 1
-        if (good := measure.is_good(trial)) is not None:
+class Confirmation(NamedTuple):
+    """The sequential test of one measure of a task, after some of its reruns."""
+
+    measure: Measure
+    counts: Counts
+    #: The largest p-value that confirms, and the reruns that the test may still use.
+    limit: float
+    reruns_left: int
+    state: State
+    #: While it is open, the bad reruns that would still be needed.
+    needed: int = 0
+
+    @classmethod
+    def at(cls, measure: Measure, counts: Counts, limit: float, reruns_left: int) -> Confirmation:
+        """Return a test that has not confirmed: open while it still could, and otherwise over."""
+        needed = exact.reruns_to_confirm(counts, limit, reruns_left)
+        if needed:
+            return cls(measure, counts, limit, reruns_left, "open", needed)
+        state: State = "doubtful" if counts.p <= exact.PLAUSIBLE else "clear"
+        return cls(measure, counts, limit, reruns_left, state)
+
+    def after(self, rerun: Trial | None) -> Confirmation:
+        """Return the test after one more rerun. One that errored, ``None``, changes nothing."""
+        if self.state != "open" or rerun is None:
+            return self
+        counts = self.counts
+        good = self.measure.is_good(rerun)
+        if good is not None:
             counts = counts.then(good, 1)
-            if not good and counts.p <= limit:
-                return Finding(pair, "regressed", measure.metric)
-    if needed := exact.reruns_to_confirm(counts, limit, left):
-        return Finding(pair, "open", measure.metric, needed)
-    return Finding(pair, "doubtful" if counts.p <= exact.PLAUSIBLE else "clear", measure.metric)
+            if not good and counts.p <= self.limit:
+                return self._replace(counts=counts, state="regressed", needed=0)
+        return Confirmation.at(self.measure, counts, self.limit, self.reruns_left - 1)
+
+
+def confirmations(pair: Pair, rules: Rules) -> list[Confirmation]:
+    """Start a sequential test for each measure that the task's first trials make suspicious."""
+    started = []
+    for measure in measures(pair, rules.tolerance):
+        counts = measure.count(pair.new.trials)
+        if counts.suspicious:
+            level = rules.task_level(measure.metric)
+            limit = exact.boundary(
+                measure.metric, counts.before, counts.played, rules.horizon, level
+            )
+            started.append(Confirmation.at(measure, counts, limit, rules.horizon))
+    return started
 
 
 def _worst(findings: Sequence[Finding]) -> Finding:
@@ -92,7 +121,12 @@ def _worst(findings: Sequence[Finding]) -> Finding:
 
 def by_reruns(pair: Pair, rules: Rules) -> Finding:
     """Where the task stands after its reruns so far. It depends on no other task's results."""
-    return _worst([_follow(pair, measure, rules) for measure in measures(pair, rules.tolerance)])
+    found = [Finding(pair, "clear")]
+    for test in confirmations(pair, rules):
+        for rerun in pair.new.reruns:
+            test = test.after(rerun)
+        found.append(Finding(pair, test.state, test.measure.metric, test.needed))
+    return _worst(found)
 
 
 def next_rerun(pair: Pair, rules: Rules) -> int | None:

@@ -13,8 +13,9 @@ from typing import Any
 
 from ..core.episode import Episode, Key
 from ..core.errors import UsageError
-from ..core.files import check_version, read_json, to_json, write_json
+from ..core.files import check_version, read_as, read_json, to_json, write_json
 from ..core.result import Result
+from .summary import RunSummary
 
 VERSION = 1
 _INSTEAD = "Name another folder, remove it, or finish it with --droid-resume."
@@ -64,8 +65,14 @@ class RunFolder:
         trace = episode.trace and episode.trace.relative_to(self.path).as_posix()
         return Result.of(episode, trace=trace, **more)
 
-    def write_summary(self, summary: dict[str, Any]) -> None:
-        write_json(self._summary, "run", VERSION, summary)
+    def write_summary(self, summary: RunSummary | dict[str, Any]) -> None:
+        data = summary.to_dict() if isinstance(summary, RunSummary) else summary
+        write_json(self._summary, "run", VERSION, data)
+
+    def read_summary(self) -> RunSummary:
+        """Return the content of ``run.json``."""
+        self.summary()
+        return read_as(RunSummary, self._summary, "run", VERSION)
 
     def summary(self) -> dict[str, Any]:
         if not self._summary.exists():

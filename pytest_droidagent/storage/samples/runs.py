@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 from ...core.errors import DroidError, UsageError
 from ...core.result import Result, final
 from ..run import RunFolder
+from ..summary import RunSummary
 from .conditions import differences, other_agent
 from .sample import Conditions, Record, Sample, TaskKey, Trial
 
@@ -41,7 +42,11 @@ def records(results: Iterable[Result]) -> dict[TaskKey, Record]:
     return tasks
 
 
-def of_run(path: Path, summary: Mapping[str, Any], results: Sequence[Result]) -> Sample:
+def of_run(
+    path: Path, summary: RunSummary | Mapping[str, Any], results: Sequence[Result]
+) -> Sample:
+    if isinstance(summary, RunSummary):
+        summary = summary.to_dict()
     tasks = records(results)
     for entry in summary.get("selected", ()):
         key = TaskKey(entry["suite"], entry["variant"], entry["task"])
