@@ -1,22 +1,34 @@
-"""Exact tests on the counts of one task, for a fixed number of episodes and for reruns."""
+"""Exact tests on the counts of one task, for a fixed number of episodes and for reruns.
+
+An episode is *good* if it passed or, where scores are tested, if its score is not unusually low.
+Throughout, ``before`` is the number of the baseline's episodes, ``first`` the number of the
+candidate's before any rerun, and ``limit`` the p-value at or under which a loss is confirmed.
+A *table* is indexed by ``[good episodes in the baseline, good episodes now]``.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betaln, gammaln
 
-Floats = NDArray[np.float64]
+from .distributions import Floats, binomial, log_beta, log_choose
 
 #: A task is cleared once its results are more likely than this under its baseline...
 PLAUSIBLE = 0.25
 #: ...unless it has not passed at all, and passed at least this share in the baseline.
 RELIABLE = 0.75
-_SLACK = 1 + 1e-9  # equal p-values may differ in their last digits
+#: Equal p-values may differ in their last digits, so a comparison allows this factor.
+_ROUNDING = 1 + 1e-9
+#: The true pass rates among which the worst is sought. They are dense near 0 and 1, where the
+#: chance of a false alarm has narrow peaks.
+_PASS_RATES = np.sin(np.linspace(0, np.pi / 2, 402)[1:-1]) ** 2
+_BOUNDARY_HALVINGS = 14
 
 
 class Counts(NamedTuple):
@@ -30,129 +42,163 @@ class Counts(NamedTuple):
     @property
     def p(self) -> float:
         """Fisher's one-sided p-value: that so few of the good episodes are the candidate's."""
-        return float(_fisher(self.before, self.played)[1][self.good_before, self.good])
+        return float(_p_table(self.before, self.played)[self.good_before, self.good])
 
     @property
     def attainable(self) -> list[float]:
-        """The p-values that the same number of good episodes could have given."""
+        """The p-values that the same number of good episodes could have given, in rising order."""
         total = self.good_before + self.good
         goods = range(max(0, total - self.before), min(total, self.played) + 1)
         return [Counts(total - good, self.before, good, self.played).p for good in goods]
 
     @property
     def suspicious(self) -> bool:
-        return bool(_suspicious(self.before, self.played)[self.good_before, self.good])
+        """Whether the task did badly enough to be worth a rerun."""
+        return bool(_suspicious_table(self.before, self.played)[self.good_before, self.good])
 
     def then(self, good: int, played: int) -> Counts:
+        """The counts after ``played`` more episodes, of which ``good`` were good."""
         return Counts(self.good_before, self.before, self.good + good, self.played + played)
 
 
-def _log_choose(n: Any, k: Any) -> Any:
-    return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
+@lru_cache(maxsize=256)
+def _chance_table(before: int, played: int) -> Floats:
+    """The chance that the good episodes fall to the two sides just so, given their sum."""
+    good_before, good_now = np.ogrid[: before + 1, : played + 1]
+    log_ways = log_choose(before, good_before) + log_choose(played, good_now)
+    return np.exp(log_ways - log_choose(before + played, good_before + good_now))
 
 
 @lru_cache(maxsize=256)
-def _fisher(before: int, played: int) -> tuple[Floats, Floats]:
-    """By ``[good before, good now]``: the chance given their sum, and that of so few or fewer."""
-    old, new = np.ogrid[: before + 1, : played + 1]
-    ways = _log_choose(before, old) + _log_choose(played, new)
-    chance = np.exp(ways - _log_choose(before + played, old + new))
-    tail = chance.copy()
-    for good in range(1, played + 1):
-        tail[:-1, good] += tail[1:, good - 1]
-    return chance, np.minimum(tail, 1)
+def _p_table(before: int, played: int) -> Floats:
+    """The chance that so few of the good episodes, or fewer, fall to the candidate."""
+    tail = _chance_table(before, played).copy()
+    for good_now in range(1, played + 1):
+        tail[:-1, good_now] += tail[1:, good_now - 1]
+    return np.minimum(tail, 1)
 
 
 @lru_cache(maxsize=256)
-def _suspicious(before: int, played: int) -> NDArray[np.bool_]:
-    table = _fisher(before, played)[1] <= PLAUSIBLE * _SLACK
-    table[:, 0] |= (np.arange(before + 1) >= RELIABLE * before) & (played > 0)
+def _suspicious_table(before: int, played: int) -> NDArray[np.bool_]:
+    table = _p_table(before, played) <= PLAUSIBLE * _ROUNDING
+    if played:
+        was_reliable = np.arange(before + 1) >= RELIABLE * before
+        table[was_reliable, 0] = True
     return table
 
 
-def binomial(count: int, rate: Any) -> Floats:
-    """The chances of 0 to ``count`` passes; a row for each rate, if there are several."""
-    passes, rate = np.arange(count + 1), np.asarray(rate)[..., None]
-    logs = _log_choose(count, passes) + passes * np.log(rate) + (count - passes) * np.log1p(-rate)
-    return np.asarray(np.exp(logs))
+def _confirmations(
+    before: int, first: int, reruns: int, limit: float
+) -> Iterator[tuple[int, Floats]]:
+    """For each rerun, the episodes played so far and a table of what is confirmed just then.
 
-
-def _stops(before: int, first: int, reruns: int, limit: float) -> Iterable[tuple[int, Floats]]:
-    """After each rerun, by ``[good before, good now]``: the share of orders that confirm there."""
-    open_ = _suspicious(before, first).astype(float)
+    Several orders of good and bad episodes lead to one cell. Its value is the share of them in
+    which the task stays a suspect until this rerun, and is confirmed by it.
+    """
+    undecided = _suspicious_table(before, first).astype(float)
     for played in range(first + 1, first + reruns + 1):
-        last_good = np.arange(played + 1) / played
-        after_bad = np.pad(open_, ((0, 0), (0, 1))) * (1 - last_good)
-        after_good = np.pad(open_, ((0, 0), (1, 0))) * last_good
-        crossed = _fisher(before, played)[1] <= limit
-        yield played, after_bad * crossed
-        open_ = (after_bad * ~crossed + after_good) * _suspicious(before, played)
+        share_ending_good = np.arange(played + 1) / played
+        after_bad = np.pad(undecided, ((0, 0), (0, 1))) * (1 - share_ending_good)
+        after_good = np.pad(undecided, ((0, 0), (1, 0))) * share_ending_good
+        crossed = _p_table(before, played) <= limit
+        yield played, np.where(crossed, after_bad, 0)
+        unconfirmed = np.where(crossed, 0, after_bad) + after_good
+        undecided = np.where(_suspicious_table(before, played), unconfirmed, 0)
 
 
 def false_alarm_rate(metric: str, before: int, first: int, reruns: int, limit: float) -> float:
-    """The chance that reruns confirm a task that has not changed.
+    """The chance that reruns confirm a task that has not changed."""
+    if metric == "score":
+        return _false_alarms_of_scores(before, first, reruns, limit)
+    return _false_alarms_of_verdicts(before, first, reruns, limit)
 
-    For verdicts it is the worst over all pass rates. For scores a bad episode is one under all of
-    the baseline's, whose chance is at most Beta(1, before) whatever the scores' distribution.
+
+def _false_alarms_of_scores(before: int, first: int, reruns: int, limit: float) -> float:
+    """The chance of a false alarm where a bad episode is one under all of the baseline's.
+
+    The rate of such episodes is at most Beta(1, before), whatever the scores' distribution.
     """
-    rates = np.sin(np.linspace(0, np.pi / 2, 402)[1:-1]) ** 2  # dense where the peaks are narrow
-    total = np.zeros(len(rates))
-    for played, share in _stops(before, first, reruns, limit):
-        old, new = np.ogrid[: before + 1, : played + 1]
-        if metric == "score":
-            urn = _log_choose(played, new) + betaln(before + new, played - new + 1)
-            total += (share[before] * before * np.exp(urn)).sum()
-        elif share.any():
-            by_sum = np.bincount((old + new).ravel(), (share * _fisher(before, played)[0]).ravel())
-            total += _chances(before + played, tuple(rates)) @ by_sum
-    return float(total.max())
+    total = 0.0
+    for played, confirmed in _confirmations(before, first, reruns, limit):
+        good = np.arange(played + 1)
+        bad = played - good
+        chances = before * np.exp(log_choose(played, good) + log_beta(before + good, bad + 1))
+        total += float(confirmed[before] @ chances)
+    return total
+
+
+def _false_alarms_of_verdicts(before: int, first: int, reruns: int, limit: float) -> float:
+    """The chance of a false alarm, at the true pass rate at which it is largest."""
+    by_rate = np.zeros(len(_PASS_RATES))
+    for played, confirmed in _confirmations(before, first, reruns, limit):
+        if not confirmed.any():
+            continue
+        good_before, good_now = np.ogrid[: before + 1, : played + 1]
+        good_in_all = good_before + good_now
+        chances = confirmed * _chance_table(before, played)
+        by_good_in_all = np.bincount(good_in_all.ravel(), weights=chances.ravel())
+        by_rate += _binomial_by_rate(before + played) @ by_good_in_all
+    return float(by_rate.max())
 
 
 @lru_cache(maxsize=256)
-def _chances(count: int, rates: tuple[float, ...]) -> Floats:
-    return binomial(count, rates)
+def _binomial_by_rate(count: int) -> Floats:
+    return binomial(count, _PASS_RATES)
 
 
 @cache
 def boundary(metric: str, before: int, first: int, reruns: int, level: float) -> float:
-    """The largest p-value that may confirm, if all the looks together are to stay in ``level``."""
-    low, high = np.log(level / reruns), np.log(PLAUSIBLE)  # Bonferroni's is always safe
-    for _ in range(14):
-        middle = (low + high) / 2
-        safe = false_alarm_rate(metric, before, first, reruns, np.exp(middle)) <= level
-        low, high = (middle, high) if safe else (low, middle)
-    return float(np.exp(low))
+    """The largest p-value that may confirm, if all the reruns together are to stay in ``level``."""
+    log_safe = math.log(level / reruns)  # Bonferroni's limit is always safe
+    log_unsafe = math.log(PLAUSIBLE)
+    for _ in range(_BOUNDARY_HALVINGS):
+        middle = (log_safe + log_unsafe) / 2
+        if false_alarm_rate(metric, before, first, reruns, math.exp(middle)) <= level:
+            log_safe = middle
+        else:
+            log_unsafe = middle
+    return math.exp(log_safe)
 
 
 def reruns_to_confirm(counts: Counts, limit: float, most: int) -> int | None:
     """How many more bad episodes would confirm; ``None`` if it is cleared, or out of reach."""
     if not counts.suspicious:
         return None
-    return next((more for more in range(1, most + 1) if counts.then(0, more).p <= limit), None)
+    for more in range(1, most + 1):
+        if counts.then(good=0, played=more).p <= limit:
+            return more
+    return None
 
 
 @cache
 def power(before: int, first: int, reruns: int, limit: float, rate: float) -> float:
-    """The chance to confirm a task that always passed, and now does at ``rate``."""
+    """The chance to confirm a task that always passed, and now passes at ``rate``."""
     if not reruns:
-        return float(binomial(first, rate) @ (_fisher(before, first)[1][before] <= limit))
-    stops = _stops(before, first, reruns, limit)
-    return float(sum(binomial(played, rate) @ share[before] for played, share in stops))
+        confirms = _p_table(before, first)[before] <= limit
+        return float(binomial(first, rate)[confirms].sum())
+    total = 0.0
+    for played, confirmed in _confirmations(before, first, reruns, limit):
+        total += float(binomial(played, rate) @ confirmed[before])
+    return total
 
 
 class Correction:
     """Bonferroni's correction for discrete tests: each is charged only what it could attain.
 
-    A task that always passes, or never does, cannot raise an alarm, so it costs the others nothing.
+    Each test is given as the p-values that it could attain, in rising order. A task that always
+    passes, or never does, cannot raise an alarm, so it costs the others nothing.
     """
 
     def __init__(self, tests: Iterable[list[float]]) -> None:
-        steps = sorted(
-            (p, p - lower) for test in tests for lower, p in zip([0.0, *test], test, strict=False)
-        )
-        self._values = np.array([p for p, _ in steps])
-        self._spent = np.cumsum([0.0, *(rise for _, rise in steps)])
+        rises = []
+        for attainable in tests:
+            for lower, p in pairwise([0.0, *attainable]):
+                rises.append((p, p - lower))
+        rises.sort()
+        self._p_values = np.array([p for p, _ in rises])
+        self._charges = np.cumsum([0.0, *(rise for _, rise in rises)])
 
     def adjusted(self, p: float) -> float:
         """A bound on the chance that any of the tests gives ``p`` or less by luck."""
-        return float(self._spent[np.searchsorted(self._values, p * _SLACK, side="right")])
+        reached = np.searchsorted(self._p_values, p * _ROUNDING, side="right")
+        return float(self._charges[reached])

@@ -1,35 +1,48 @@
-"""Whether the suite as a whole got worse: a permutation test that pairs by task."""
+"""Whether the suite as a whole got worse: each measure's mean change, its interval and its test."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import combinations
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
-from .exact import Floats
+from . import permutation
+from .distributions import Floats, student_limit
 from .pairs import Pair
+from .permutation import NEGLIGIBLE
 from .rules import Rules
 
-#: What each measure is multiplied by to be shown, and the direction in which it is worse.
+
+class Metric(NamedTuple):
+    #: What a trial's value is multiplied by to be shown.
+    scale: int
+    #: The sign of a change for the worse.
+    worse: int
+
+
 METRICS = {
-    "success": (100, -1),
-    "passed": (100, -1),
-    "score": (1, -1),
-    "steps": (1, 1),
-    "tokens": (1, 1),
+    "success": Metric(scale=100, worse=-1),
+    "passed": Metric(scale=100, worse=-1),
+    "score": Metric(scale=1, worse=-1),
+    "steps": Metric(scale=1, worse=1),
+    "tokens": Metric(scale=1, worse=1),
 }
-_SCALE, _WORSE = np.array(list(METRICS.values()), dtype=float).T
+_RATES = ("success", "passed")
+#: These have no upper end. The others run from 0 to 100.
+_COSTS = ("steps", "tokens")
+#: Each metric's place along the last axis of the arrays below.
+_COLUMNS = {metric: column for column, metric in enumerate(METRICS)}
+_SCALES = np.array([metric.scale for metric in METRICS.values()])
+_WORSE = np.array([metric.worse for metric in METRICS.values()])
 
 
 @dataclass
 class Change:
-    """The means over tasks, in which each task weighs the same."""
+    """One metric's means over tasks, in which each task weighs the same."""
 
     variant: str
     metric: str
@@ -38,149 +51,178 @@ class Change:
     candidate: float
     change: float
     interval: tuple[float, float] | None
-    #: Adjusted for the other measures that are gated; ``None`` if this one is not.
+    #: Adjusted for the other metrics that are gated; ``None`` if this one is not.
     p: float | None = None
     regressed: bool = False
     text: str = ""
 
 
-class _Block:
-    """The tasks that have as many trials as each other, by ``[task, trial, measure]``."""
+class _TaskGroup:
+    """Tasks with the same numbers of trials, as arrays by ``[task, trial, metric]``.
+
+    What was not measured is NaN.
+    """
 
     def __init__(self, pairs: Sequence[Pair]) -> None:
-        rows = [
-            [(t.success, t.passed, t.score, t.steps, t.tokens) for t in p.old.trials + p.new.trials]
-            for p in pairs
-        ]
-        self.values = np.array(rows, dtype=float) * _SCALE  # what was not measured becomes NaN
-        self.old, self.new = np.split(self.values, [len(pairs[0].old.trials)], axis=1)
+        rows = []
+        for pair in pairs:
+            trials = pair.old.trials + pair.new.trials
+            rows.append([(t.success, t.passed, t.score, t.steps, t.tokens) for t in trials])
+        self.values = np.array(rows, dtype=float) * _SCALES
+        self.old_trials = len(pairs[0].old.trials)
+        self.new_trials = len(pairs[0].new.trials)
+        self.old = self.values[:, : self.old_trials]
+        self.new = self.values[:, self.old_trials :]
+        #: Each task's mean, by ``[task, metric]``.
+        self.old_means = self.old.mean(axis=1)
+        self.new_means = self.new.mean(axis=1)
 
-    def terms(self, columns: list[int]) -> Floats:
-        """Summed over the candidate's trials, these say how much worse each task got."""
-        centred = np.nan_to_num(self.values - self.values.mean(axis=1, keepdims=True))
+    def losses(self, metrics: list[str]) -> permutation.Losses:
+        """Terms whose sum over the candidate's trials says how much worse each task got."""
+        means = self.values.mean(axis=1, keepdims=True)
+        centred = np.nan_to_num(self.values - means)
         # Counts tie often, which wastes the budget. This ranks a loss on a reliable task just
         # above one on a flaky task; no deal changes it, so the test stays exact.
-        weight = 1 + self.values[:, :, :1].mean(axis=1, keepdims=True) / 100_000
-        scale = 1 / self.old.shape[1] + 1 / self.new.shape[1]
-        return np.asarray(centred * weight * scale * _WORSE)[:, :, columns]
-
-
-def _blocks(pairs: Sequence[Pair]) -> list[_Block]:
-    groups: dict[tuple[int, int], list[Pair]] = {}
-    for pair in pairs:
-        groups.setdefault((len(pair.old.trials), len(pair.new.trials)), []).append(pair)
-    return [_Block(group) for group in groups.values()]
-
-
-@cache
-def _deals(total: int, chosen: int) -> Floats:
-    """Every way to choose, as rows of 0 and 1."""
-    ways = combinations(range(total), chosen)
-    return np.array([[index in way for index in range(total)] for way in ways], dtype=float)
-
-
-def _shuffled(terms: Floats, chosen: int, rng: np.random.Generator, draws: int) -> Floats:
-    """Sums over the tasks, had each one's episodes been dealt to the two sides at random."""
-    _, total, columns = terms.shape
-    sums = np.zeros((draws, columns))
-    for task in terms[terms.any(axis=(1, 2))]:
-        if math.comb(total, chosen) <= 500:
-            changes = _deals(total, chosen) @ task
-            sums += changes.take(rng.integers(len(changes), size=draws), axis=0)
-        else:
-            sums += rng.permuted(np.tile(np.arange(total) < chosen, (draws, 1)), axis=1) @ task
-    return sums
-
-
-def _p_values(blocks: Sequence[_Block], columns: list[int], level: float) -> Floats:
-    """Westfall and Young's max-T: measures that move together are not charged twice."""
-    draws = min(20_000, max(4000, int(100 / level)))
-    rng = np.random.default_rng(0)  # the same trials always get the same verdict
-    observed, sums = np.zeros(len(columns)), np.zeros((draws, len(columns)))
-    for block in blocks:
-        terms, chosen = block.terms(columns), block.new.shape[1]
-        observed += terms[:, -chosen:].sum(axis=(0, 1))
-        sums += _shuffled(terms, chosen, rng, draws)
-    spread = np.sqrt((np.square(sums).sum(axis=0) + np.square(observed)) / (draws + 1))
-    varies = spread > 1e-9
-    if not varies.any():
-        return np.ones(len(observed))
-    worst = (sums[:, varies] / spread[varies]).max(axis=1)
-    reached = worst[:, None] >= observed / np.where(varies, spread, 1) - 1e-9
-    return np.where(varies, (1 + reached.sum(axis=0)) / (draws + 1), 1)
-
-
-def _interval(
-    changes: Floats, old: Floats, new: Floats, alpha: float
-) -> tuple[float, float] | None:
-    """Student's, over the tasks' changes; for a single task, over its trials."""
-    if len(changes) > 1:
-        variance, freedom = changes.var(ddof=1) / len(changes), len(changes) - 1
-    elif freedom := min(len(old), len(new)) - 1:
-        variance = old.var(ddof=1) / len(old) + new.var(ddof=1) / len(new)
-    else:
-        return None
-    margin = float(stdtrit(freedom, 1 - alpha / 2) * math.sqrt(variance))
-    return float(changes.mean()) - margin, float(changes.mean()) + margin
-
-
-def _widened(change: Change, episodes: int, alpha: float) -> tuple[float, float]:
-    """Tasks that all change alike show no spread, yet a rare flip could have gone unseen."""
-    unseen = 100 * (1 - (alpha / 2) ** (1 / episodes))
-    low, high = change.interval or (change.change, change.change)
-    return min(low, change.change - unseen), max(high, change.change + unseen)
-
-
-def _allowed(change: Change, rules: Rules) -> float | None:
-    """How much worse the measure may get; ``None`` if it is not gated."""
-    if change.metric not in ("steps", "tokens"):
-        return None if rules.strict else rules.tolerance  # strict has judged each episode
-    percent = rules.steps_tolerance if change.metric == "steps" else rules.tokens_tolerance
-    return None if percent is None else change.baseline * percent / 100
-
-
-def _worse_on_twins(pairs: Sequence[Pair], metric: str) -> bool:
-    """Keeps a draw of hard instances from failing an unchanged agent run after run."""
-    twins = [
-        [(getattr(old, metric), getattr(new, metric)) for old, new in pair.twins] for pair in pairs
-    ]
-    changes = [
-        fmean(new - old for old, new in task)
-        for task in twins
-        if task and not any(None in twin for twin in task)
-    ]
-    return not changes or METRICS[metric][1] * sum(changes) > 1e-9
+        tie_break = 1 + means[:, :, [_COLUMNS["success"]]] / 100_000
+        scale = 1 / self.old_trials + 1 / self.new_trials
+        terms = centred * tie_break * scale * _WORSE
+        columns = [_COLUMNS[metric] for metric in metrics]
+        return permutation.Losses(terms[:, :, columns], self.new_trials)
 
 
 def compare(pairs: Sequence[Pair], rules: Rules, level: float | None) -> list[Change]:
     """The changes of one variant, without its reruns. With no ``level``, none is judged."""
-    blocks = _blocks(pairs)
-    before = np.vstack([block.old.mean(axis=1) for block in blocks])
-    now = np.vstack([block.new.mean(axis=1) for block in blocks])
-    sides = [side for block in blocks for side in zip(block.old, block.new, strict=True)]
-    same = all(t.passed == t.success for pair in pairs for t in pair.old.trials + pair.new.trials)
-    changes: dict[int, Change] = {}
-    for column, metric in enumerate(METRICS):
-        known = ~np.isnan(now[:, column] - before[:, column])
-        if not known.any() or (metric == "passed" and same):
+    groups = _group_by_trials(pairs)
+    changes = []
+    for metric in METRICS:
+        if metric == "passed" and _passing_is_success(groups):
             continue
-        old, new = before[known, column], now[known, column]
-        only = sides[int(known.argmax())]
-        interval = _interval(new - old, only[0][:, column], only[1][:, column], rules.alpha)
-        means = float(old.mean()), float(new.mean()), float((new - old).mean())
-        change = changes[column] = Change(pairs[0].key.variant, metric, len(old), *means, interval)
-        if metric in ("success", "passed"):
-            change.interval = _widened(change, sum(min(map(len, s)) for s in sides), rules.alpha)
-        if change.interval and metric not in ("steps", "tokens"):
-            low, high = change.interval
-            change.interval = max(low, -change.baseline), min(high, 100 - change.baseline)
-    limits = {at: limit for at, c in changes.items() if (limit := _allowed(c, rules)) is not None}
-    if level and limits:
-        gated = list(limits)
-        for column, p in zip(gated, _p_values(blocks, gated, level), strict=True):
-            change = changes[column]
-            change.regressed = bool(change.change * _WORSE[column] > limits[column] + 1e-9)
-            if not rules.strict:
-                change.p = float(p)
-                change.regressed &= change.p <= level and _worse_on_twins(pairs, change.metric)
-    return list(changes.values())
+        change = _measure(pairs[0].key.variant, metric, groups, rules.alpha)
+        if change is not None:
+            changes.append(change)
+    if level:
+        _judge(changes, pairs, groups, rules, level)
+    return changes
+
+
+def _group_by_trials(pairs: Sequence[Pair]) -> list[_TaskGroup]:
+    groups: dict[tuple[int, int], list[Pair]] = {}
+    for pair in pairs:
+        groups.setdefault((len(pair.old.trials), len(pair.new.trials)), []).append(pair)
+    return [_TaskGroup(group) for group in groups.values()]
+
+
+def _passing_is_success(groups: Sequence[_TaskGroup]) -> bool:
+    """Whether each test passed just when its task succeeded, so that one figure says both."""
+    passed, success = _COLUMNS["passed"], _COLUMNS["success"]
+    return all(np.array_equal(g.values[..., passed], g.values[..., success]) for g in groups)
+
+
+def _measure(
+    variant: str, metric: str, groups: Sequence[_TaskGroup], alpha: float
+) -> Change | None:
+    """The change over the tasks that have this metric on both sides; ``None`` if none does."""
+    column = _COLUMNS[metric]
+    old_means = np.concatenate([group.old_means[:, column] for group in groups])
+    new_means = np.concatenate([group.new_means[:, column] for group in groups])
+    measured = ~np.isnan(new_means - old_means)
+    if not measured.any():
+        return None
+    task_changes = new_means[measured] - old_means[measured]
+    baseline = float(old_means[measured].mean())
+    candidate = float(new_means[measured].mean())
+    change = float(task_changes.mean())
+
+    margin: float | None
+    if len(task_changes) > 1:
+        margin = _margin_over_tasks(task_changes, alpha)
+    else:
+        only_task = int(measured.argmax())
+        old = [task for group in groups for task in group.old][only_task]
+        new = [task for group in groups for task in group.new][only_task]
+        margin = _margin_over_trials(old[:, column], new[:, column], alpha)
+    if metric in _RATES:
+        margin = max(margin or 0, _unseen_rate(groups, alpha))
+
+    interval = None
+    if margin is not None:
+        low, high = change - margin, change + margin
+        if metric not in _COSTS:
+            low = max(low, -baseline)
+            high = min(high, 100 - baseline)
+        interval = (low, high)
+    return Change(variant, metric, len(task_changes), baseline, candidate, change, interval)
+
+
+def _margin_over_tasks(changes: Floats, alpha: float) -> float:
+    """Half the width of Student's interval for the mean of the tasks' changes."""
+    variance = changes.var(ddof=1) / len(changes)
+    return student_limit(len(changes) - 1, 1 - alpha) * math.sqrt(variance)
+
+
+def _margin_over_trials(old: Floats, new: Floats, alpha: float) -> float | None:
+    """Half the width of Student's interval for one task; ``None`` if a side has one trial."""
+    freedom = min(len(old), len(new)) - 1
+    if not freedom:
+        return None
+    variance = old.var(ddof=1) / len(old) + new.var(ddof=1) / len(new)
+    return student_limit(freedom, 1 - alpha) * math.sqrt(variance)
+
+
+def _unseen_rate(groups: Sequence[_TaskGroup], alpha: float) -> float:
+    """The largest rate, in points, of an event that so few episodes may well never show.
+
+    It is the least margin of a rate, since tasks that all change alike show no spread.
+    """
+    episodes = sum(len(group.values) * min(group.old_trials, group.new_trials) for group in groups)
+    return 100 * (1 - math.pow(alpha / 2, 1 / episodes))
+
+
+def _judge(
+    changes: Sequence[Change],
+    pairs: Sequence[Pair],
+    groups: Sequence[_TaskGroup],
+    rules: Rules,
+    level: float,
+) -> None:
+    """Set ``regressed`` on each gated change and, unless the gate is strict, its ``p``."""
+    gated = []
+    for change in changes:
+        tolerance = _tolerance(change, rules)
+        if tolerance is not None:
+            loss = change.change * METRICS[change.metric].worse
+            change.regressed = loss > tolerance + NEGLIGIBLE
+            gated.append(change)
+    if rules.strict or not gated:
+        return
+    metrics = [change.metric for change in gated]
+    p_values = permutation.p_values([group.losses(metrics) for group in groups], level)
+    for change, p in zip(gated, p_values, strict=True):
+        change.p = float(p)
+        if change.p > level or not _worse_on_shared_instances(pairs, change.metric):
+            change.regressed = False
+
+
+def _tolerance(change: Change, rules: Rules) -> float | None:
+    """How much worse the metric may get; ``None`` if it is not gated."""
+    if change.metric in _COSTS:
+        percent = rules.steps_tolerance if change.metric == "steps" else rules.tokens_tolerance
+        return None if percent is None else change.baseline * percent / 100
+    if rules.strict:  # it has judged each episode already
+        return None
+    return rules.tolerance
+
+
+def _worse_on_shared_instances(pairs: Sequence[Pair], metric: str) -> bool:
+    """Whether the instances that both sides played got worse too; true if there are none.
+
+    Without this, a draw of hard instances would fail an unchanged agent run after run.
+    """
+    task_changes = []
+    for pair in pairs:
+        values = [(getattr(old, metric), getattr(new, metric)) for old, new in pair.twins]
+        if values and not any(None in both for both in values):
+            task_changes.append(fmean(new - old for old, new in values))
+    if not task_changes:
+        return True
+    return METRICS[metric].worse * sum(task_changes) > NEGLIGIBLE
