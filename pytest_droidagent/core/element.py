@@ -22,7 +22,13 @@ FLAGS = (
 )
 
 
+#: A place on the screen, in pixels from its top left corner.
+Point = tuple[int, int]
+
+
 class Bounds(NamedTuple):
+    """A rectangle in pixels. Its right and bottom edges lie just outside it."""
+
     left: int
     top: int
     right: int
@@ -41,14 +47,18 @@ class Bounds(NamedTuple):
         return self.width * self.height
 
     @property
-    def center(self) -> tuple[int, int]:
+    def center(self) -> Point:
         return (self.left + self.right) // 2, (self.top + self.bottom) // 2
 
     def contains(self, x: float, y: float) -> bool:
         return self.left <= x < self.right and self.top <= y < self.bottom
 
+    def encloses(self, other: Bounds) -> bool:
+        """Whether ``other`` lies wholly inside this rectangle."""
+        return other.clip(self) == other
+
     def clip(self, other: Bounds) -> Bounds:
-        """The part of this rectangle that lies inside ``other``."""
+        """Return the part of this rectangle that lies inside ``other``."""
         return Bounds(
             max(self.left, other.left),
             max(self.top, other.top),
@@ -86,10 +96,11 @@ class Element:
 
     @property
     def label(self) -> str:
+        """The text, or else the description, or else the hint."""
         return self.text or self.description or self.hint
 
     def walk(self) -> Iterator[Element]:
-        """This element and all below it, in document order."""
+        """Yield this element and all below it, in document order."""
         pending = [self]
         while pending:
             element = pending.pop()
@@ -97,6 +108,7 @@ class Element:
             pending.extend(reversed(element.children))
 
     def ancestors(self) -> Iterator[Element]:
+        """Yield the parent, its parent, and so on up to the root."""
         element = self.parent
         while element:
             yield element
@@ -107,13 +119,15 @@ class Element:
 
 
 def short_id(element: Element) -> str:
+    """Return the resource id without its package."""
     return element.resource_id.rpartition(":id/")[2]
 
 
 def short_class(element: Element) -> str:
+    """Return the class name without its package."""
     return element.class_name.rpartition(".")[2]
 
 
 def name_of(element: Element) -> str:
-    """What a person would call it."""
+    """Return what a person would call the element: its label, or else its id."""
     return element.label or short_id(element)

@@ -1,5 +1,6 @@
-"""The kinds of trouble, which stay apart: usage, the harness's errors, the agent's mistakes."""
+"""The exceptions for bad usage, for the harness's errors and for the agent's mistakes."""
 
+import reprlib
 from collections.abc import Iterable
 
 
@@ -40,11 +41,26 @@ class HierarchyError(DroidError, ValueError):
 
 
 def describe(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}".removesuffix(": ")
+    """Return an exception's type and message, even if the message cannot be printed."""
+    try:
+        message = str(error)
+    except Exception:  # It may be an agent's exception, with anything in it.
+        message = "<a message that cannot be printed>"
+    name = type(error).__name__
+    return f"{name}: {message}" if message else name
+
+
+def short_repr(value: object) -> str:
+    """Return a short ``repr`` of any value, for a message that is shown and stored."""
+    try:
+        text = reprlib.repr(value)
+    except ValueError:  # It is, or it holds, a number with more digits than Python prints.
+        return f"<{type(value).__name__} too large to print>"
+    return text.encode(errors="backslashreplace").decode()
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """A sentence to append to an "unknown name" message; empty if nothing is close."""
+    """Return a sentence to append to an "unknown name" message; empty if no name is close."""
     from difflib import get_close_matches
 
     spellings = {candidate.lower(): candidate for candidate in known}

@@ -3,20 +3,19 @@
 Doing the same thing on the same screen is no fault in itself: whoever deletes three notes confirms
 the same dialog three times. A loop is a *lap*, a way from a screen back to that screen, of which
 every step has been taken before with the same result, and with no new screen seen since.
+
+Here a screen is known by a number: the index at which the episode first showed it.
 """
 
-import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from .action import Action
-from .episode import Episode, Step
-from .errors import InvalidAction
+from .element import Point
+from .episode import Episode
 from .screen import Screen
-
-#: Touches that are closer than this share of the screen's width are the same touch.
-JITTER = 0.02
+from .touch import same_touch, touch_point
 
 
 @dataclass(frozen=True)
@@ -29,106 +28,127 @@ class Loop:
 
 
 class _Move(NamedTuple):
-    """A step, in which a screen is named by the index at which it was first seen."""
+    """A step between two numbered screens, in a form that is equal for equal steps."""
 
     before: int | None
     action: Action
-    point: tuple[int, int] | None
+    point: Point | None
     after: int | None
 
 
 def find_loops(episode: Episode) -> list[Loop]:
-    """The steps that belong to loops, in order. The episode may still be going on."""
-    states = _states(episode.screens)
-    moves = list(_moves(episode, states))
-    loops = {loop.index: loop for loop in (*_laps(moves, states), *_toggles(moves, episode))}
+    """Return the steps that belong to loops, in order. The episode may still be going on."""
+    screen_numbers = _number_screens(episode.screens)
+    moves = list(_moves(episode, screen_numbers))
+    loops = {}
+    for loop in (*_laps(moves, screen_numbers), *_toggles(moves, episode.screens)):
+        loops[loop.index] = loop
     return [loops[index] for index in sorted(loops)]
 
 
 def stalled_steps(episode: Episode) -> list[int]:
-    """Indices of the valid steps that changed nothing or belong to a loop."""
+    """Return the indices of the valid steps that changed nothing or belong to a loop."""
     looping = {loop.index for loop in find_loops(episode)}
-    return [
-        index
-        for index, step in enumerate(episode.steps)
-        if step.action and not step.error and step.action.action_type not in ("status", "answer")
-        if index in looping or episode.changed(index) is False
-    ]
+    stalled = []
+    for index, step in enumerate(episode.steps):
+        if step.action is None or step.error or step.action.action_type in ("status", "answer"):
+            continue
+        if index in looping or episode.changed(index) is False:
+            stalled.append(index)
+    return stalled
 
 
-def touch_point(step: Step, screen: Screen) -> tuple[int, int] | None:
-    """Where a step touched the screen, also if its trace has the action alone."""
-    try:
-        return step.point or (step.action.point(screen) if step.action else None)
-    except InvalidAction:
-        return None
-
-
-def _states(screens: Sequence[Screen]) -> list[int]:
-    """For each screen, the index of the first one like it."""
-    states: list[int] = []
-    alike: dict[str, list[int]] = {}
+def _number_screens(screens: Sequence[Screen]) -> list[int]:
+    """Return, for each screen, the index of the first one that is the same."""
+    numbers = []
+    numbers_by_tree: dict[str, list[int]] = {}
     for index, screen in enumerate(screens):
-        seen = screen.roots or screen.screenshot is not None
-        firsts = alike.setdefault(screen.fingerprint, []) if seen else []
-        states.append(next((i for i in firsts if screen.same_as(screens[i])), index))
-        if states[-1] == index:
-            firsts.append(index)
-    return states
+        if not screen.roots and screen.screenshot is None:
+            numbers.append(index)  # Nothing was seen, so it is like no other.
+            continue
+        candidates = numbers_by_tree.setdefault(screen.fingerprint_without_ticks, [])
+        number = next((first for first in candidates if screen.same_as(screens[first])), index)
+        if number == index:
+            candidates.append(index)
+        numbers.append(number)
+    return numbers
 
 
-def _moves(episode: Episode, states: list[int]) -> Iterator[_Move | None]:
-    touches: list[tuple[int, int]] = []
-    results: dict[_Move, int] = {}
+def _moves(episode: Episode, screen_numbers: list[int]) -> Iterator[_Move | None]:
+    """Yield a move for each step, or ``None`` for one that did nothing to the device."""
+    known_points: list[Point] = []
+    led_to: dict[_Move, int] = {}
     for index, (step, screen) in enumerate(zip(episode.steps, episode.screens, strict=False)):
-        if not (action := step.action) or action.action_type == "status":
+        action = step.action
+        if action is None or action.action_type == "status":
             yield None
             continue
-        if point := touch_point(step, screen):
-            action, reach = replace(action, index=None, x=None, y=None), JITTER * screen.size[0]
-            near = next((other for other in touches if math.dist(point, other) <= reach), None)
-            touches += [] if near else [point]
-            point = near or point
-        move = _Move(states[index], action, point, None)
+
+        point = touch_point(step, screen)
+        if point:
+            action = action.without_place()
+            nearby = [known for known in known_points if same_touch(point, known, screen)]
+            if nearby:
+                point = nearby[0]
+            else:
+                known_points.append(point)
+
+        move = _Move(screen_numbers[index], action, point, after=None)
         # Where no screen followed, the step is taken to have done what it did before.
-        if index + 1 < len(states):
-            results[move] = states[index + 1]
-        yield move._replace(after=results.get(move))
+        if index + 1 < len(screen_numbers):
+            led_to[move] = screen_numbers[index + 1]
+        yield move._replace(after=led_to.get(move))
 
 
-def _laps(moves: list[_Move | None], states: list[int]) -> Iterator[Loop]:
-    last: dict[_Move, int] = {}
-    twins: dict[int, int] = {}
-    # Of the present stretch of repeated steps: where it left each screen, and its laps' steps.
-    left: dict[int | None, int] = {}
-    lapped: dict[_Move | None, int] = {}
-    discovery = 0
+def _laps(moves: list[_Move | None], screen_numbers: list[int]) -> Iterator[Loop]:
+    """Yield the steps of each lap that only repeats earlier moves."""
+    last_made_at: dict[_Move, int] = {}
+    # For each step that repeats a move, the step that made it the time before.
+    repeats: dict[int, int] = {}
+    # These two cover only the present run of repeated moves.
+    left_screen_at: dict[int | None, int] = {}
+    lap_lengths: dict[_Move | None, int] = {}
+    newest_screen = 0
+
     for index, move in enumerate(moves):
-        discovery = max(discovery, states[index])
-        if move is None and states[index + 1 : index + 2] == [states[index]]:
+        newest_screen = max(newest_screen, screen_numbers[index])
+        if move is None and _screen_stayed(screen_numbers, index):
             continue
-        if move is None or move not in last:
-            left, lapped = {}, {}
+        if move is None or move not in last_made_at:
+            left_screen_at.clear()
+            lap_lengths.clear()
         else:
-            twins[index], left[move.before] = last[move], index
-            lap = [i for i in range(left.get(move.after, index + 1), index + 1) if i in twins]
-            if move in lapped:
-                yield Loop(index, twins[index], lapped[move])
-            elif lap and discovery <= max(twins[i] for i in lap) + 1:
-                lapped |= {moves[i]: len(lap) for i in lap}
-                yield from (Loop(i, twins[i], len(lap)) for i in lap)
-        if move:
-            last[move] = index
+            repeats[index] = last_made_at[move]
+            left_screen_at[move.before] = index
+            if move in lap_lengths:
+                yield Loop(index, repeats[index], lap_lengths[move])
+            elif move.after in left_screen_at:
+                start = left_screen_at[move.after]
+                lap = [step for step in range(start, index + 1) if step in repeats]
+                end_of_earlier_lap = max(repeats[step] for step in lap) + 1
+                if newest_screen <= end_of_earlier_lap:
+                    for step in lap:
+                        lap_lengths[moves[step]] = len(lap)
+                        yield Loop(step, repeats[step], len(lap))
+        if move is not None:
+            last_made_at[move] = index
 
 
-def _toggles(moves: list[_Move | None], episode: Episode) -> Iterator[Loop]:
-    """A switch that is flipped straight back needs no second lap to be a loop."""
+def _screen_stayed(screen_numbers: list[int], index: int) -> bool:
+    return index + 1 < len(screen_numbers) and screen_numbers[index + 1] == screen_numbers[index]
+
+
+def _toggles(moves: list[_Move | None], screens: Sequence[Screen]) -> Iterator[Loop]:
+    """Yield the steps that flip a switch straight back, which need no second lap to be a loop."""
     for index in range(1, len(moves)):
-        first, second = moves[index - 1 : index + 1]
-        if first and second and second == first._replace(before=first.after, after=first.before):
-            before, after = (
-                sum(node.checked for node in screen.nodes)
-                for screen in episode.screens[index - 1 : index + 1]
-            )
-            if before != after:
-                yield Loop(index, index - 1, 2)
+        first = moves[index - 1]
+        second = moves[index]
+        if first is None or second is None:
+            continue
+        goes_back = second == first._replace(before=first.after, after=first.before)
+        if goes_back and _count_checked(screens[index - 1]) != _count_checked(screens[index]):
+            yield Loop(index, repeats=index - 1, length=2)
+
+
+def _count_checked(screen: Screen) -> int:
+    return sum(node.checked for node in screen.nodes)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import hashlib
 import io
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from . import hierarchy
-from .element import FLAGS, Element
+from . import clocks, hierarchy
+from .element import FLAGS, Bounds, Element
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -21,7 +21,12 @@ __all__ = ["Element", "Screen"]
 
 #: The share of a screenshot's height that the status bar can take (128 of 2400 on a Pixel 6).
 STATUS_BAR = 0.055
-_SHOWN = attrgetter("bounds", "class_name", "resource_id", "text", "description", *FLAGS)
+#: The share of what lies below the status bar that is clear of the navigation bar.
+_ABOVE_NAVIGATION_BAR = 0.94
+_SYSTEM_UI = "com.android.systemui"
+_APPEARANCE = attrgetter("bounds", "class_name", "resource_id", "text", "description", *FLAGS)
+#: The same without what a tick alters. "10:00" is wider than "9:59", so that includes the bounds.
+_APPEARANCE_OF_CLOCK = attrgetter("class_name", "resource_id", *FLAGS)
 
 
 @dataclass(eq=False, repr=False)
@@ -39,11 +44,7 @@ class Screen:
         #: The whole tree, in document order.
         self.nodes = [node for root in self.roots for node in root.walk()]
         #: What an agent chooses from, filtered as android_world's forwarder filters.
-        self.elements = [
-            node
-            for node in self.nodes
-            if node.visible and (not node.children or node.description or node.scrollable)
-        ]
+        self.elements = [node for node in self.nodes if _is_offered_to_agents(node)]
         for index, element in enumerate(self.elements):
             element.index = index
 
@@ -63,8 +64,9 @@ class Screen:
     def _open(self) -> Image:
         from PIL import Image
 
-        source = self.screenshot
-        return Image.open(source if isinstance(source, Path) else io.BytesIO(source or b""))
+        if isinstance(self.screenshot, Path):
+            return Image.open(self.screenshot)
+        return Image.open(io.BytesIO(self.screenshot or b""))
 
     @cached_property
     def size(self) -> tuple[int, int]:
@@ -72,54 +74,116 @@ class Screen:
         if self.screenshot is not None:
             with self._open() as image:
                 return image.size
-        boxes = [root.bounds for root in self.roots]
-        return max((b.right for b in boxes), default=0), max((b.bottom for b in boxes), default=0)
+        width = max((root.bounds.right for root in self.roots), default=0)
+        height = max((root.bounds.bottom for root in self.roots), default=0)
+        return width, height
 
     def find(self, **attributes: object) -> Element | None:
-        """The first of ``elements`` with these attributes; an id's package may be left out."""
+        """Return the first of ``elements`` with these attributes. An id may lack its package."""
+        for element in self.elements:
+            if all(_has(element, name, wanted) for name, wanted in attributes.items()):
+                return element
+        return None
 
-        def has(element: Element, name: str, wanted: object) -> bool:
-            value = getattr(element, name)
-            return value == wanted or (name == "resource_id" and value.endswith(f"/{wanted}"))
-
-        matches = (e for e in self.elements if all(has(e, *pair) for pair in attributes.items()))
-        return next(matches, None)
+    @cached_property
+    def ticking(self) -> list[Element]:
+        """The clocks and running timers, which change without anybody's doing."""
+        return clocks.find_ticking(self.nodes)
 
     @cached_property
     def fingerprint(self) -> str:
-        """A digest of the activity and the tree, the status bar aside."""
-        bar = self.size[1] * STATUS_BAR + 1
-        shown = [
-            _SHOWN(node)
-            for node in self.nodes
-            if node.package not in ("", "com.android.systemui") or node.bounds.bottom > bar
-        ]
-        return hashlib.sha256(repr((self.activity, shown)).encode()).hexdigest()
+        """A digest of the activity and the tree, without the status bar."""
+        return tree_digest(self)
+
+    @cached_property
+    def fingerprint_without_ticks(self) -> str:
+        """The same digest, without the time that the ``ticking`` views show."""
+        if not self.ticking:
+            return self.fingerprint
+        return tree_digest(self, ignoring_time_of=set(self.ticking))
 
     @cached_property
     def pixel_fingerprint(self) -> str | None:
         """A digest of the pixels below the status bar."""
-        if (image := self.image) is None:
-            return None
-        return hashlib.sha256(below_status_bar(image).tobytes()).hexdigest()
+        return _pixel_digest(self)
 
     def same_as(self, other: Screen) -> bool:
-        """Whether nothing changed: neither the tree nor, where both have them, the pixels."""
-        if self.fingerprint != other.fingerprint:
+        """Whether nothing changed in the tree or, where both screens have them, in the pixels.
+
+        The status bar does not count, nor does a clock or a timer that has ticked.
+        """
+        if self.fingerprint_without_ticks != other.fingerprint_without_ticks:
             return False
-        if None in (self.screenshot, other.screenshot) or self.screenshot == other.screenshot:
+        if self.screenshot is None or other.screenshot is None:
             return True
-        return self.pixel_fingerprint == other.pixel_fingerprint
+        if self.screenshot == other.screenshot:
+            return True
+        if self.pixel_fingerprint == other.pixel_fingerprint:
+            return True
+        ticking = [node.bounds for node in (*self.ticking, *other.ticking)]
+        if not ticking:
+            return False
+        return _pixel_digest(self, ticking) == _pixel_digest(other, ticking)
 
     def __repr__(self) -> str:
         return f"<Screen {self.activity or '?'}, {len(self.elements)} elements>"
 
 
+def is_in_status_bar(element: Element, screen: Screen) -> bool:
+    """Whether the element lies wholly within the height that the status bar can take."""
+    return element.bounds.bottom <= screen.size[1] * STATUS_BAR + 1
+
+
 def below_status_bar(image: Image) -> Image:
+    """Return a screenshot without the rows that the status bar can take."""
     return image.crop((0, round(image.height * STATUS_BAR), image.width, image.height))
 
 
 def is_blank(image: Image) -> bool:
-    """Whether it is black between the system bars, as a secure window's screenshot is."""
+    """Whether a screenshot is black between the system bars, as that of a secure window is."""
     body = below_status_bar(image)
-    return body.crop((0, 0, body.width, round(body.height * 0.94))).getbbox() is None
+    body = body.crop((0, 0, body.width, round(body.height * _ABOVE_NAVIGATION_BAR)))
+    return body.getbbox() is None
+
+
+def encoded_screenshot(screen: Screen) -> bytes | None:
+    """Return the screenshot as the bytes of its file, wherever the screen keeps it."""
+    if isinstance(screen.screenshot, Path):
+        return screen.screenshot.read_bytes()
+    return screen.screenshot
+
+
+def tree_digest(screen: Screen, ignoring_time_of: Collection[Element] = ()) -> str:
+    """Return a digest of the activity and the tree, without the status bar."""
+    appearances = []
+    for node in screen.nodes:
+        if node.package in ("", _SYSTEM_UI) and is_in_status_bar(node, screen):
+            continue
+        if node in ignoring_time_of:
+            appearances.append((_APPEARANCE_OF_CLOCK(node), clocks.without_time(node)))
+        else:
+            appearances.append(_APPEARANCE(node))
+    return hashlib.sha256(repr((screen.activity, appearances)).encode()).hexdigest()
+
+
+def _pixel_digest(screen: Screen, blacked_out: Iterable[Bounds] = ()) -> str | None:
+    image = screen.image
+    if image is None:
+        return None
+    for bounds in blacked_out:
+        if bounds.area:
+            image.paste(0, bounds)
+    return hashlib.sha256(below_status_bar(image).tobytes()).hexdigest()
+
+
+def _is_offered_to_agents(node: Element) -> bool:
+    if not node.visible:
+        return False
+    return not node.children or bool(node.description) or node.scrollable
+
+
+def _has(element: Element, name: str, wanted: object) -> bool:
+    value = getattr(element, name)
+    if value == wanted:
+        return True
+    return name == "resource_id" and bool(value.endswith(f"/{wanted}"))

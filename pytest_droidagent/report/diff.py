@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from ..core.comparison import find_difference
 from ..core.errors import UsageError
 from ..core.result import Result, final
 from ..core.screen import Screen
 from ..core.words import plural
 from ..storage.run import RunFolder
 from .alignment import Alignment
-from .changes import compare
 from .comparisons import Stored, align
 from .pages import PARTS, Pages
 from .pictures import Panel, shares, write_picture
@@ -35,7 +35,7 @@ class Finding:
 
 def diff_images(a: Path, b: Path, picture: Path) -> Finding:
     first, second = Screen(screenshot=a), Screen(screenshot=b)
-    areas = compare(first, second).areas
+    areas = find_difference(first, second).areas
     marks = shares(areas, first)
     write_picture(
         picture, [Panel(f"A: {a.name}", first, marks), Panel(f"B: {b.name}", second, marks)]

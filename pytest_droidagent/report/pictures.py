@@ -1,4 +1,4 @@
-"""Screenshots side by side in one picture, with the changed areas and the actions marked."""
+"""Draws screenshots side by side in one picture, with the changed areas and the actions marked."""
 
 from __future__ import annotations
 
@@ -10,80 +10,130 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from ..core.element import Bounds
+from ..core.element import Bounds, Point
 from ..core.files import write_bytes
 from ..core.screen import Screen
 from ..core.secrets import mask
-from .moments import Moment
+from .moments import CaptionedMoment
 
-WIDTH, GAP, HEAD = 432, 24, 72
-PAPER, INK, MUTED, LINE = "#f6f6f4", "#1b1c1f", "#64676f", "#cfd0cc"
-CHANGED, TOUCH = (225, 29, 72), (79, 70, 229)
+PANEL_WIDTH = 432
+GAP = 24
+HEADER_HEIGHT = 72
+
+BACKGROUND = "#f6f6f4"
+TEXT = "#1b1c1f"
+MUTED_TEXT = "#64676f"
+OUTLINE = "#cfd0cc"
+CHANGED = (225, 29, 72)
+TOUCH = (79, 70, 229)
+
+#: A panel is drawn this many times too large and then reduced, as pillow smooths no edges.
+_OVERSAMPLING = 2
+#: The proportions of a panel for a screen of unknown size.
+_USUAL_SHAPE = (9, 20)
+
+#: The left, top, right and bottom of an area, as shares of the screen's width and height.
+Shares = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
 class Panel:
+    """One screen in the picture, with the areas and the action to mark on it."""
+
     title: str
     screen: Screen
-    #: As shares of the screen's width and height.
-    areas: Sequence[Sequence[float]] = ()
-    moment: Moment | None = None
+    areas: Sequence[Shares] = ()
+    moment: CaptionedMoment | None = None
 
 
-def shares(areas: Sequence[Bounds], screen: Screen) -> list[tuple[float, float, float, float]]:
-    """Areas in a form that fits the other screen too, whatever its size."""
-    width, height = (side or 1 for side in screen.size)
-    return [(a.left / width, a.top / height, a.right / width, a.bottom / height) for a in areas]
+def shares(areas: Sequence[Bounds], screen: Screen) -> list[Shares]:
+    """Convert a screen's areas to shares, which also fit another screen of any size."""
+    width = screen.size[0] or 1
+    height = screen.size[1] or 1
+    return [
+        (area.left / width, area.top / height, area.right / width, area.bottom / height)
+        for area in areas
+    ]
 
 
 def write_picture(path: Path, panels: Sequence[Panel]) -> None:
-    images = [_draw(panel) for panel in panels]
-    size = GAP + len(images) * (WIDTH + GAP), HEAD + max(image.height for image in images) + GAP
-    picture = Image.new("RGB", size, PAPER)
+    """Write the panels from left to right as one PNG file."""
+    images = [_draw_panel(panel) for panel in panels]
+    width = GAP + len(images) * (PANEL_WIDTH + GAP)
+    height = HEADER_HEIGHT + max(image.height for image in images) + GAP
+    picture = Image.new("RGB", (width, height), BACKGROUND)
     draw = ImageDraw.Draw(picture)
     for number, (panel, image) in enumerate(zip(panels, images, strict=True)):
-        x = GAP + number * (WIDTH + GAP)
-        _write(draw, (x, 16), panel.title, 19, INK)
-        _write(draw, (x, 42), panel.moment.deed if panel.moment else "", 16, MUTED)
-        picture.paste(image, (x, HEAD))
-        draw.rectangle((x - 1, HEAD - 1, x + WIDTH, HEAD + image.height), outline=LINE)
-    picture.save(data := io.BytesIO(), "PNG", compress_level=3)
-    write_bytes(path, data.getvalue())
+        x = GAP + number * (PANEL_WIDTH + GAP)
+        _draw_text(draw, (x, 16), panel.title, size=19, colour=TEXT)
+        if panel.moment:
+            _draw_text(draw, (x, 42), panel.moment.what_was_done, size=16, colour=MUTED_TEXT)
+        picture.paste(image, (x, HEADER_HEIGHT))
+        frame = (x - 1, HEADER_HEIGHT - 1, x + PANEL_WIDTH, HEADER_HEIGHT + image.height)
+        draw.rectangle(frame, outline=OUTLINE)
+    png = io.BytesIO()
+    picture.save(png, "PNG", compress_level=3)
+    write_bytes(path, png.getvalue())
 
 
-def _write(
-    draw: ImageDraw.ImageDraw, at: tuple[float, float], text: str, size: int, ink: str
-) -> None:
-    font, text = ImageFont.load_default(size), " ".join(mask(text).split())[:100]
-    while draw.textlength(text, font) > WIDTH:
-        text = f"{text[:-2]}…"
-    draw.text(at, text, ink, font)
+def _draw_panel(panel: Panel) -> Image.Image:
+    screen_width, screen_height = panel.screen.size if all(panel.screen.size) else _USUAL_SHAPE
+    width = _OVERSAMPLING * PANEL_WIDTH
+    scale = width / screen_width
+    height = min(max(_OVERSAMPLING, round(screen_height * scale)), 8 * width)
 
-
-def _draw(panel: Panel) -> Image.Image:
-    """At twice the size, as pillow smooths no edges."""
-    width, height = panel.screen.size if all(panel.screen.size) else (9, 20)
-    scale = 2 * WIDTH / width
-    size = 2 * WIDTH, min(max(2, round(height * scale)), 16 * WIDTH)
-    shot = panel.screen.image
-    image = (
-        shot.resize(size, Image.Resampling.BILINEAR) if shot else Image.new("RGB", size, "white")
-    )
+    screenshot = panel.screen.image
+    if screenshot:
+        image = screenshot.resize((width, height), Image.Resampling.BILINEAR)
+    else:
+        image = Image.new("RGB", (width, height), "white")
     draw = ImageDraw.Draw(image, "RGBA")
-    for element in () if shot else panel.screen.elements:
+    if not screenshot:
+        _draw_elements(draw, panel.screen, scale)
+
+    for left, top, right, bottom in panel.areas:
+        box = (left * width - 8, top * height - 8, right * width + 8, bottom * height + 8)
+        draw.rectangle(box, fill=(*CHANGED, 28), outline=CHANGED, width=4)
+    if panel.moment and panel.moment.point:
+        _draw_ring(draw, panel.moment.point, scale)
+    if panel.moment and panel.moment.arrow:
+        _draw_arrow(draw, panel.moment.arrow, scale)
+    return image.reduce(_OVERSAMPLING)
+
+
+def _draw_elements(draw: ImageDraw.ImageDraw, screen: Screen, scale: float) -> None:
+    """Draw the outline and the label of each element, in place of a missing screenshot."""
+    for element in screen.elements:
         left, top, right, bottom = (side * scale for side in element.bounds)
-        draw.rectangle((left, top, right, bottom), outline=LINE, width=2)
-        _write(draw, (left + 6, top + 4), element.label, 24, MUTED)
-    for area in panel.areas:
-        left, top, right, bottom = (share * size[i % 2] for i, share in enumerate(area))
-        draw.rectangle((left - 8, top - 8, right + 8, bottom + 8), (*CHANGED, 28), CHANGED, 4)
-    if panel.moment and (point := panel.moment.point):
-        centre = point[0] * scale, point[1] * scale
-        draw.circle(centre, 44, (*TOUCH, 70), "white", 12)
-        draw.circle(centre, 41, None, TOUCH, 6)
-    if panel.moment and (arrow := panel.moment.arrow):
-        (x0, y0), (x1, y1) = ((x * scale, y * scale) for x, y in arrow)
-        draw.line((x0, y0, x1, y1), TOUCH, 12)
-        turn = math.degrees(math.atan2(x0 - x1, y0 - y1))
-        draw.regular_polygon((x1, y1, 36), 3, turn, TOUCH)
-    return image.reduce(2)
+        draw.rectangle((left, top, right, bottom), outline=OUTLINE, width=2)
+        _draw_text(draw, (left + 6, top + 4), element.label, size=24, colour=MUTED_TEXT)
+
+
+def _draw_ring(draw: ImageDraw.ImageDraw, point: Point, scale: float) -> None:
+    centre = _scaled(point, scale)
+    draw.circle(centre, 44, fill=(*TOUCH, 70), outline="white", width=12)
+    draw.circle(centre, 41, outline=TOUCH, width=6)
+
+
+def _draw_arrow(draw: ImageDraw.ImageDraw, arrow: tuple[Point, Point], scale: float) -> None:
+    tail_x, tail_y = _scaled(arrow[0], scale)
+    tip_x, tip_y = _scaled(arrow[1], scale)
+    draw.line((tail_x, tail_y, tip_x, tip_y), fill=TOUCH, width=12)
+    rotation = math.degrees(math.atan2(tail_x - tip_x, tail_y - tip_y))
+    draw.regular_polygon((tip_x, tip_y, 36), n_sides=3, rotation=rotation, fill=TOUCH)
+
+
+def _scaled(point: Point, scale: float) -> tuple[float, float]:
+    x, y = point
+    return x * scale, y * scale
+
+
+def _draw_text(
+    draw: ImageDraw.ImageDraw, at: tuple[float, float], text: str, *, size: int, colour: str
+) -> None:
+    """Draw text on one line with its secrets masked, cut to the width of a panel."""
+    font = ImageFont.load_default(size)
+    line = " ".join(mask(text).split())[:100]
+    while draw.textlength(line, font) > PANEL_WIDTH:
+        line = f"{line[:-2]}…"
+    draw.text(at, line, colour, font)

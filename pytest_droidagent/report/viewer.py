@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
+from ..core.comparison import compared_elements
 from ..core.element import name_of, short_class
 from ..core.episode import Episode
 from ..core.errors import UsageError
@@ -22,8 +23,7 @@ from ..states.describing import selector_text
 from ..states.explaining import read_record
 from ..verify.verdicts import read_verdicts
 from . import stored
-from .changes import counted
-from .moments import moments
+from .moments import CaptionedMoment
 from .overview import mark, story
 from .pages import PARTS, Pages
 
@@ -59,7 +59,7 @@ def write_episode(pages: Pages, result: Result, **context: Any) -> None:
         result=result,
         episode=episode,
         folder=folder,
-        moments=moments(episode),
+        moments=CaptionedMoment.all_of(episode),
         elements=[_write_elements(pages, screen) for screen in episode.screens],
         loops={loop.index: loop for loop in attempt(lambda: find_loops(episode)) or ()},
         verdicts=verdicts,
@@ -102,7 +102,7 @@ def _write_elements(pages: Pages, screen: Screen) -> str:
                 "kind": short_class(element),
                 "selector": selector_text(screen, element),
             }
-            for element in counted(screen)
+            for element in compared_elements(screen)
         ]
         script = f'screens["{name}"] = {json.dumps(mask_data(elements))};\n'
         write_bytes(path, script.encode())

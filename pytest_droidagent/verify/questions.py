@@ -10,8 +10,9 @@ from pathlib import Path
 from ..core.action import TAPS
 from ..core.element import Element, short_class, short_id
 from ..core.episode import Episode, Step
-from ..core.loops import Loop, find_loops, touch_point
+from ..core.loops import Loop, find_loops
 from ..core.screen import Screen
+from ..core.touch import touch_point
 from .prompts import one_line
 from .regions import Point, Regions, find_nodes, find_regions, leaves
 from .trace import Label, Trace

@@ -6,11 +6,11 @@ import pytest
 from PIL import Image, ImageDraw
 
 from pytest_droidagent.core.action import Action
+from pytest_droidagent.core.comparison import find_difference as compare
 from pytest_droidagent.core.element import Bounds, Element
 from pytest_droidagent.core.episode import Episode, Step
 from pytest_droidagent.core.screen import Screen
 from pytest_droidagent.report.alignment import Alignment
-from pytest_droidagent.report.changes import compare
 from pytest_droidagent.report.pictures import CHANGED
 
 DONE = Action("status", goal_status="complete")
