@@ -13,6 +13,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", type=int, default=0, help="default: a free one")
     parser.add_argument("--devices", type=int, default=1, metavar="N", help="default: 1")
     parser.add_argument(
+        "--realistic",
+        action="store_true",
+        help="give the phones a real emulator's costs and habits",
+    )
+    parser.add_argument(
         "--transition",
         type=float,
         default=0,
@@ -35,10 +40,14 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError(f"--devices is from 1 to {MAX_DEVICES}")
     if not 0 <= arguments.transition <= 60:
         raise UsageError("--transition is from 0 to 60 seconds")
+    if arguments.realistic and arguments.transition:
+        raise UsageError("--realistic has transitions of its own; leave out --transition")
     if not 0 <= arguments.faults <= 1:
         raise UsageError("--faults is from 0 to 1")
     try:
-        simulator = Simulator(arguments.devices, arguments.port, arguments.transition)
+        simulator = Simulator(
+            arguments.devices, arguments.port, arguments.transition, realistic=arguments.realistic
+        )
     except (OSError, OverflowError) as error:
         raise UsageError(f"cannot listen on port {arguments.port}: {error}") from None
     for seed, faults in enumerate(simulator.faults.values()):

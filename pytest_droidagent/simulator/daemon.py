@@ -48,6 +48,13 @@ def service(phone: Phone, request: str) -> Service | None:
     return None
 
 
+def _charge(phone: Phone) -> None:
+    """Count a request, and let the time pass that any request takes."""
+    with phone.lock:
+        phone.counts["commands"] += 1
+        phone.wait(phone.timing.command)
+
+
 def _restart(phone: Phone, as_root: bool, stream: Stream) -> None:
     if as_root and phone.properties.get("ro.debuggable") == "0":
         stream.sendall(b"adbd cannot run as root in production builds\n")
@@ -62,6 +69,7 @@ def _restart(phone: Phone, as_root: bool, stream: Stream) -> None:
 
 def _shell(phone: Phone, command: str, stream: Stream) -> None:
     output = bytearray()
+    _charge(phone)
     Shell(phone).run(command, Streams(stdout=output, stderr=output))
     stream.sendall(bytes(output))
 
@@ -71,6 +79,7 @@ def _shell_v2(phone: Phone, command: str, stream: Stream) -> None:
     while kind != _CLOSE_STDIN:  # with no command, the script comes on the standard input
         kind, size = struct.unpack("<BI", receive(stream, 5))
         script += receive(stream, size) * (kind == _STDIN)
+    _charge(phone)
     status = Shell(phone).run(command or script.decode(errors="replace"), streams := Streams())
     outputs = {_STDOUT: streams.stdout, _STDERR: streams.stderr, _EXIT: bytearray([status])}
     chunks = (
@@ -82,6 +91,7 @@ def _shell_v2(phone: Phone, command: str, stream: Stream) -> None:
 
 
 def _sync(phone: Phone, stream: Stream) -> None:
+    _charge(phone)
     while True:
         verb, size = struct.unpack("<4sI", receive(stream, 8))
         path = receive(stream, size).decode(errors="replace")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from .files import FileSystem
+from .late_writes import AppFiles
 
 #: How much work one use may take, in SQLite's instructions: well under a second's.
 _STEPS = 20_000_000
@@ -19,7 +20,7 @@ def _authorize(action: int, name: str | None, *details: str | None) -> int:
 
 
 @contextmanager
-def database(files: FileSystem, path: str) -> Iterator[sqlite3.Connection]:
+def database(files: FileSystem | AppFiles, path: str) -> Iterator[sqlite3.Connection]:
     """The database at ``path``, written back if it changed. Its errors are ``OSError``."""
     stored = files.read(path) if files.get(path) else b""
     # These two bytes ask for a write-ahead log, which a database in memory cannot have.

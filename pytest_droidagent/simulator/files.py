@@ -27,8 +27,10 @@ def fail(code: int, path: str) -> OSError:
     return OSError(code, os.strerror(code), path)
 
 
-@dataclass
+@dataclass(eq=False)
 class Node:
+    """A file or a folder."""
+
     modified: datetime
     #: ``None`` for a folder.
     data: bytes | None = None

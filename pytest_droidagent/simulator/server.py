@@ -34,8 +34,19 @@ class Simulator(socketserver.ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 64
 
-    def __init__(self, devices: int = 1, port: int = 0, transition: float = 0) -> None:
-        self.phones = {f"sim-{number}": Phone(transition) for number in range(devices)}
+    def __init__(
+        self,
+        devices: int = 1,
+        port: int = 0,
+        transition: float = 0,
+        *,
+        realistic: bool = False,
+        time_scale: float | None = None,
+    ) -> None:
+        self.phones = {
+            f"sim-{number}": Phone(transition, realistic=realistic, time_scale=time_scale)
+            for number in range(devices)
+        }
         super().__init__(("127.0.0.1", port), _Connection)
         self.port: int = self.server_address[1]
         self.faults = {serial: Faults(phone) for serial, phone in self.phones.items()}

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import fnmatch
 import glob
+import itertools
 import posixpath
 import re
-import time
 from copy import copy
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 from . import syntax
 from .commands.call import Call, Failure, reachable
+from .phone import Phone
 
-if TYPE_CHECKING:
-    from .phone import Phone
+#: The programs that call a system service. A request's time covers the first; others add theirs.
+_SERVICE_CLIENTS = ("am", "cmd", "content", "dumpsys", "input", "monkey", "pm", "settings", "svc")
 
 
 @dataclass
@@ -35,6 +35,7 @@ class Shell:
         self.cwd = "/"
         self.status = 0
         self.variables = {"EXTERNAL_STORAGE": "/sdcard", "TMPDIR": "/data/local/tmp"}
+        self._service_calls = itertools.count()
 
     def run(self, source: str, streams: Streams) -> int:
         try:
@@ -137,7 +138,7 @@ class Shell:
             case ["sh", "-c", source, *_]:
                 return Shell(self.phone).run(source, streams)
             case ["sleep", seconds] if re.fullmatch(r"\d*\.?\d+", seconds):
-                time.sleep(float(seconds))
+                self.phone.wait(float(seconds))
                 return 0
             case arguments:
                 return self._program(arguments, streams)
@@ -147,7 +148,9 @@ class Shell:
         if name not in self.phone.commands:
             streams.stderr += f"/system/bin/sh: {name}: inaccessible or not found\n".encode()
             return 127
-        call = Call(self.phone, name, arguments[1:], self.cwd, streams.stdin)
+        if name in _SERVICE_CLIENTS and next(self._service_calls):
+            self.phone.wait(self.phone.timing.command)
+        call = Call(self.phone, self.phone.commands, name, arguments[1:], self.cwd, streams.stdin)
         with self.phone.lock, call.reporting():
             try:
                 call.print(self.phone.commands[name](call) or "")

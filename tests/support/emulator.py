@@ -56,7 +56,7 @@ def main():
     avd = json.loads((home / f"{options.avd}.json").read_bytes())
     print("INFO    | Booting the stand-in", flush=True)
 
-    phone = Phone()
+    phone = Phone(realistic=avd.get("realistic", False), time_scale=avd.get("time_scale"))
     phone.properties |= {"ro.hardware": "ranchu", "ro.boot.qemu": "1", "sys.boot_completed": ""}
     phone.properties |= avd.get("properties", {})
     faults = Faults(phone)

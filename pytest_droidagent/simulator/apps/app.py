@@ -1,15 +1,13 @@
-"""What every app has in common."""
+"""What every app has in common, and the system that installs and starts apps."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
+from ..state import PhoneState
 from ..ui.page import Page
-
-if TYPE_CHECKING:
-    from ..phone import Phone
+from ..ui.windows import Windows
 
 Row = dict[str, object]
 
@@ -21,6 +19,7 @@ class Intent:
     type: str = ""
     package: str = ""
     component: str = ""
+    category: str = ""
     extras: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -43,10 +42,16 @@ class App:
     icon = "apps"
     accent = "#0b57d0"
 
-    def __init__(self, phone: Phone, package: str = "") -> None:
+    def __init__(self, phone: System, package: str = "") -> None:
         self.phone = phone
         self.package = package or self.package
         self.data = f"/data/data/{self.package}"
+        #: The modes that ``appops`` has set.
+        self.operations: dict[str, str] = {}
+
+    @property
+    def windows(self) -> Windows:
+        return self.phone.windows
 
     def prepare(self) -> None:
         """Make the files that its first launch would."""
@@ -76,7 +81,48 @@ class App:
         return None
 
     def clear(self) -> None:
-        self.phone.windows.stop(self.package)
+        """Stop the app and delete its data."""
+        self.phone.force_stop(self.package)
         if self.phone.files.get(self.data):
             self.phone.files.remove(self.data)
         self.phone.files.mkdir(self.data, parents=True)
+
+
+class System(PhoneState):
+    """A phone's data with its apps and their windows. The first app is the launcher."""
+
+    def __init__(self, apps: list[type[App]], *, realistic: bool, time_scale: float | None) -> None:
+        super().__init__(realistic=realistic, time_scale=time_scale)
+        self.apps: dict[str, App] = {}
+        for app in apps:
+            self.install(app(self))
+        home = apps[0].package
+        self.windows = Windows(self, home, lambda: self.apps[home].open(Intent(package=home)))
+        self.windows.go_home()
+
+    def install(self, app: App) -> None:
+        """Add an app, with the snapshot that android_world's one-time set-up would leave."""
+        self.apps[app.package] = app
+        snapshot = f"/data/data/android_world/snapshots/{app.package}"
+        for folder in (app.data, snapshot):
+            self.files.mkdir(folder, parents=True)
+        app.prepare()
+        self.files.copy(app.data, snapshot)
+
+    def start(self, intent: Intent) -> bool:
+        """Open the first app that takes the intent, and tell whether there was one."""
+        for app in self.apps.values():
+            page = app.open(intent) if intent.package in ("", app.package) else None
+            if page:
+                self.write_log("I", "ActivityTaskManager", f"START {intent}")
+                with self.windows.transition():
+                    self.windows.show(page, resume=intent.is_launch)
+                return True
+        return False
+
+    def force_stop(self, package: str) -> None:
+        if not self.realistic:
+            self.windows.stop(package)
+            return
+        with self.windows.transition():
+            self.windows.stop(package)

@@ -2,15 +2,14 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import cast
 
 from ..ui import widgets as kit
 from ..ui.dialogs import Alert, Menu
-from ..ui.page import Page
+from ..ui.page import Context, Page
 from ..ui.text import Field
 from ..ui.view import FAINT, MUTED, OUTLINE, TINT, WIDTH, Style, View
 from .app import App, Intent
-from .contacts_provider import PHONE_TYPES, Contact, ContactsProvider
+from .contacts_provider import PHONE_TYPES, AddressBook, Contact
 
 
 class Contacts(App):
@@ -33,12 +32,8 @@ class Contacts(App):
         return super().open(intent)
 
 
-def _book(page: Page) -> ContactsProvider:
-    return cast(ContactsProvider, page.phone.apps[ContactsProvider.package])
-
-
 class People(Page):
-    def __init__(self, app: App) -> None:
+    def __init__(self, app: Context) -> None:
         super().__init__(app)
         self.search = Field()
 
@@ -54,7 +49,7 @@ class People(Page):
                 icon="person",
                 ids=("cliv_name_textview", ""),
             )
-            for c in sorted(_book(self).all(), key=lambda contact: contact.name.lower())
+            for c in sorted(AddressBook(self.phone).all(), key=lambda contact: contact.name.lower())
             if self.search.text.lower() in c.name.lower()
         ]
         empty = kit.label("No contacts yet", (0, 1100, WIDTH, 80), "text1", size=56, align="center")
@@ -69,7 +64,7 @@ class People(Page):
 class Card(Page):
     activity = "com.google.android.apps.contacts.quickcontact.QuickContactActivity"
 
-    def __init__(self, app: App, contact: Contact) -> None:
+    def __init__(self, app: Context, contact: Contact) -> None:
         super().__init__(app)
         self.contact = contact
 
@@ -77,7 +72,7 @@ class Card(Page):
         Alert(self, "Delete contact?", {"Cancel": None, "Delete": self.delete})
 
     def delete(self) -> None:
-        _book(self).remove(self.contact)
+        AddressBook(self.phone).remove(self.contact)
         self.close()
 
     def render(self) -> View:
@@ -126,7 +121,7 @@ class Editor(Page):
         ("email", "Email"),
     )
 
-    def __init__(self, app: App, contact: Contact) -> None:
+    def __init__(self, app: Context, contact: Contact) -> None:
         super().__init__(app)
         self.contact, self.phone_label = contact, contact.phone_label
         self.fields = {name: Field(getattr(contact, name)) for name, _ in self.HINTS}
@@ -138,9 +133,9 @@ class Editor(Page):
 
     def save(self) -> None:
         if (contact := self.entered).name:
-            _book(self).save(contact)
+            AddressBook(self.phone).save(contact)
             vars(self.contact).update(vars(contact))  # the card behind shows this object
-            if not any(isinstance(page, Card) for page in self.phone.windows.tasks[-1].pages):
+            if not any(isinstance(page, Card) for page in self.app.windows.pages):
                 self.open(Card(self.app, self.contact))
         self.close()
 

@@ -4,10 +4,15 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 
+from ..files import FileSystem
+from ..late_writes import AppFiles
+from ..state import PhoneState
 from .app import App, Row
 
 #: ``ContactsContract``'s numbers for the kinds of phone.
 PHONE_TYPES = {"Mobile": 2, "Work": 3, "Home": 1, "Main": 12, "Other": 7}
+_PACKAGE = "com.android.providers.contacts"
+_FILE = f"/data/data/{_PACKAGE}/databases/contacts.json"
 _ADDRESS = "content://com.android.contacts/"
 _KIND = "vnd.android.cursor.item/"
 #: The kinds of data row that hold one value, and the attribute for each.
@@ -29,79 +34,115 @@ class Contact:
         return f"{self.first} {self.last}".strip() or self.company or self.phone or self.email
 
 
-class ContactsProvider(App):
-    package = "com.android.providers.contacts"
+class AddressBook:
+    """The contacts, in a file of the provider's."""
 
-    @property
-    def _path(self) -> str:
-        return f"{self.data}/databases/contacts.json"
+    def __init__(self, phone: PhoneState) -> None:
+        self._phone = phone
 
     def all(self) -> list[Contact]:
-        node = self.phone.files.get(self._path)
-        return [Contact(**row) for row in json.loads(node.data or "[]")] if node else []
+        """Return the contacts as the app shows them."""
+        return self._read(self._phone.app_files)
 
-    def _store(self, contacts: list[Contact]) -> None:
-        rows = [asdict(contact) for contact in sorted(contacts, key=lambda contact: contact.id)]
-        self.phone.files.write(self._path, json.dumps(rows).encode(), parents=True)
+    def stored(self) -> list[Contact]:
+        """Return the contacts without the changes that are still on their way to storage."""
+        return self._read(self._phone.files)
 
     def save(self, contact: Contact) -> None:
+        """Replace the contact that has this id. One with no id is added, and gets the next."""
         others = [other for other in self.all() if other.id != contact.id]
-        contact.id = contact.id or 1 + max((other.id for other in others), default=0)
-        self._store([*others, contact])
+        if not contact.id:
+            contact.id = 1 + max((other.id for other in others), default=0)
+        self.replace_all([*others, contact])
 
     def remove(self, contact: Contact) -> None:
-        self._store([other for other in self.all() if other.id != contact.id])
+        self.replace_all([other for other in self.all() if other.id != contact.id])
+
+    def replace_all(self, contacts: list[Contact]) -> None:
+        if not self._phone.files.get(_FILE):
+            self._phone.files.write(_FILE, b"[]", parents=True)
+        rows = [asdict(contact) for contact in sorted(contacts, key=lambda contact: contact.id)]
+        self._phone.app_files.write(_FILE, json.dumps(rows).encode())
+
+    @staticmethod
+    def _read(files: FileSystem | AppFiles) -> list[Contact]:
+        node = files.get(_FILE)
+        if node is None or not node.data:
+            return []
+        return [Contact(**row) for row in json.loads(files.read(_FILE))]
+
+
+class ContactsProvider(App):
+    """Serves the address book to the ``content`` command, whose changes are stored at once."""
+
+    package = _PACKAGE
+
+    @property
+    def book(self) -> AddressBook:
+        return AddressBook(self.phone)
 
     def query(self, uri: str) -> list[Row] | None:
-        contacts = self.all()
+        contacts = self.book.stored()
+        data = [row for contact in contacts for row in _data(contact)]
         match uri.removeprefix(_ADDRESS):
             case "contacts" | "raw_contacts":
                 return [_summary(contact) for contact in contacts]
             case "data":
-                return [row for contact in contacts for row in _data(contact)]
+                return data
             case "data/phones":
-                return [
-                    row for c in contacts for row in _data(c) if "phone" in str(row["mimetype"])
-                ]
+                return [row for row in data if row["mimetype"] == f"{_KIND}phone_v2"]
             case "content://contacts/phones":
-                return [
-                    {**_summary(c), "number": c.phone, "type": PHONE_TYPES[c.phone_label]}
-                    for c in contacts
-                    if c.phone
-                ]
+                return [_phone_row(contact) for contact in contacts if contact.phone]
         return None
 
     def insert(self, uri: str, values: Row) -> int | None:
         if uri == f"{_ADDRESS}raw_contacts":
-            self.save(contact := Contact())
-            return contact.id
-        if uri != f"{_ADDRESS}data":
-            return None
-        owners = {str(contact.id): contact for contact in self.all()}
-        data1, data2, data3 = (str(values.get(f"data{n}") or "") for n in (1, 2, 3))
-        kind = str(values.get("mimetype")).removeprefix(_KIND)
-        if (owner := str(values.get("raw_contact_id"))) not in owners:
-            raise ValueError(f"no raw contact {owner}")
-        contact = owners[owner]
-        if kind == "name":
-            first, _, last = data1.partition(" ")
-            contact.first, contact.last = (data2, data3) if data2 or data3 else (first, last)
-        elif kind in _DETAILS:
-            setattr(contact, _DETAILS[kind], data1)
+            contact = Contact()
+        elif uri == f"{_ADDRESS}data":
+            contact = self._raw_contact(str(values.get("raw_contact_id")))
+            _add_data(contact, values)
         else:
-            raise ValueError(f"this phone keeps no {kind}")
-        if kind == "phone_v2":
-            labels = {str(number): label for label, number in PHONE_TYPES.items()}
-            contact.phone_label = labels.get(data2, "Other")
-        self.save(contact)
+            return None
+        self.book.save(contact)
+        self.phone.late_writes.flush()
         return contact.id
 
     def delete(self, uri: str, matches: Callable[[Row], bool]) -> int | None:
         if uri != f"{_ADDRESS}raw_contacts":
             return None
-        contacts = self.all()
-        self._store(kept := [contact for contact in contacts if not matches(_summary(contact))])
+        contacts = self.book.all()
+        kept = [contact for contact in contacts if not matches(_summary(contact))]
+        self.book.replace_all(kept)
+        self.phone.late_writes.flush()
         return len(contacts) - len(kept)
+
+    def _raw_contact(self, id: str) -> Contact:
+        for contact in self.book.all():
+            if str(contact.id) == id:
+                return contact
+        raise ValueError(f"no raw contact {id}")
+
+
+def _add_data(contact: Contact, values: Row) -> None:
+    """Put a row of ``ContactsContract.Data`` into the contact."""
+    data1, data2, data3 = (str(values.get(f"data{n}") or "") for n in (1, 2, 3))
+    kind = str(values.get("mimetype")).removeprefix(_KIND)
+    if kind == "name" and (data2 or data3):
+        contact.first = data2
+        contact.last = data3
+    elif kind == "name":
+        contact.first, _, contact.last = data1.partition(" ")
+    elif kind in _DETAILS:
+        setattr(contact, _DETAILS[kind], data1)
+    else:
+        raise ValueError(f"this phone keeps no {kind}")
+    if kind == "phone_v2":
+        labels = {str(number): label for label, number in PHONE_TYPES.items()}
+        contact.phone_label = labels.get(data2, "Other")
+
+
+def _phone_row(contact: Contact) -> Row:
+    return {**_summary(contact), "number": contact.phone, "type": PHONE_TYPES[contact.phone_label]}
 
 
 def _summary(contact: Contact) -> Row:

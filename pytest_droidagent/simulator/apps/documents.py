@@ -8,7 +8,7 @@ from itertools import accumulate
 from ..files import SHARED, Node
 from ..ui import widgets as kit
 from ..ui.dialogs import Alert, Drawer, Menu, Prompt
-from ..ui.page import Page
+from ..ui.page import Context, Page
 from ..ui.text import Field
 from ..ui.view import ACCENT, BOTTOM, MUTED, WIDTH, Style, View
 from .app import App
@@ -32,7 +32,7 @@ class Documents(App):
 class Browser(Folder):
     bottom = BOTTOM
 
-    def __init__(self, app: App) -> None:
+    def __init__(self, app: Context) -> None:
         super().__init__(app, next(iter(_ROOTS)))
 
     def show_roots(self) -> None:
@@ -124,7 +124,7 @@ class Picker(Browser):
     activity = "com.android.documentsui.picker.PickActivity"
     bottom = BOTTOM - 180
 
-    def __init__(self, app: App, verb: str, on_pick: Callable[[str], None]) -> None:
+    def __init__(self, app: Context, verb: str, on_pick: Callable[[str], None]) -> None:
         super().__init__(app)
         self.verb, self.on_pick = verb, on_pick
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from ..ui import widgets as kit
 from ..ui.dialogs import Alert, Drawer, Popup
-from ..ui.page import Page
+from ..ui.page import Context, Page
 from ..ui.text import Field
 from ..ui.view import ACCENT, FAINT, INK, MUTED, PAPER, WIDTH, Style, View
 from .app import App
@@ -24,7 +24,7 @@ class ProExpense(App):
     accent = "#00796b"
 
     def prepare(self) -> None:
-        ExpenseBook(self.phone.files, self.data).all()
+        ExpenseBook(self.phone, self.data).all()
 
     def main(self) -> Page:
         self.prepare()
@@ -32,7 +32,7 @@ class ProExpense(App):
 
 
 def _book(page: Page) -> ExpenseBook:
-    return ExpenseBook(page.phone.files, page.app.data)
+    return ExpenseBook(page.phone, page.app.data)
 
 
 def _amount(cents: int) -> str:
@@ -126,7 +126,7 @@ class Details(Popup):
 
 
 class Form(Page):
-    def __init__(self, app: App, expense: Expense) -> None:
+    def __init__(self, app: Context, expense: Expense) -> None:
         super().__init__(app)
         self.expense, self.category, self.error = expense, expense.category, ""
         amount = f"{expense.cents / 100:.2f}" if expense.id else ""

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 from typing import Any
 
 from ..database import database
-from ..files import FileSystem
+from ..state import PhoneState
 
 CATEGORIES = dict(
     enumerate(
@@ -40,22 +40,25 @@ class Expense:
 
 
 class ExpenseBook:
-    def __init__(self, files: FileSystem, data: str) -> None:
-        self.files, self.folder = files, f"{data}/databases"
+    """The expenses, in the database below an app's ``data`` folder."""
+
+    def __init__(self, phone: PhoneState, data: str) -> None:
+        self.phone = phone
+        self.folder = f"{data}/databases"
 
     def _run(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
-        """As Android does, it starts afresh when the file is not a database that it can use."""
+        """Run a statement and return its rows. As on Android, a damaged database starts afresh."""
         path = f"{self.folder}/accounting.db"
 
         def run() -> list[Any]:
-            self.files.mkdir(self.folder, parents=True)
-            with database(self.files, path) as connection:
+            self.phone.files.mkdir(self.folder, parents=True)
+            with database(self.phone.app_files, path) as connection:
                 connection.execute(_TABLE)
                 return connection.execute(statement, values).fetchall()
 
         with suppress(OSError):
             return run()
-        self.files.remove(self.folder)
+        self.phone.files.remove(self.folder)
         return run()
 
     def all(self) -> list[Expense]:

@@ -7,14 +7,13 @@ from functools import partial
 
 from ..files import FileSystem, Node
 from ..ui.dialogs import Alert
-from ..ui.page import Page
-from .app import App
+from ..ui.page import Context, Page
 
 
 class Folder(Page):
     """Shows ``path``, which Back walks up as far as ``root``. A long press starts a selection."""
 
-    def __init__(self, app: App, root: str) -> None:
+    def __init__(self, app: Context, root: str) -> None:
         super().__init__(app)
         self.root = self.path = root
         self.selected: list[str] = []

@@ -17,7 +17,13 @@ class Launcher(App):
 
 
 class Home(Page):
+    """The home screen, or the drawer of all apps over it."""
+
     drawer_open = False
+
+    def __init__(self, app: App) -> None:
+        super().__init__(app)
+        self.system = app.phone
 
     def swipe(self, x: int, y: int, to_x: int, to_y: int, milliseconds: int) -> None:
         if abs(to_y - y) > TOUCH_SLOP:
@@ -29,7 +35,8 @@ class Home(Page):
         self.drawer_open = False
 
     def _icons(self, top: int) -> list[View]:
-        apps = sorted((app for app in self.phone.apps.values() if app.label), key=lambda a: a.label)
+        apps = [app for app in self.system.apps.values() if app.label]
+        apps.sort(key=lambda app: app.label)
         return [
             View(
                 "TextView",
@@ -37,7 +44,7 @@ class Home(Page):
                 id="icon" if self.drawer_open else "",
                 text=app.label,
                 description=app.label,
-                on_click=partial(self.phone.start, Intent(package=app.package)),
+                on_click=partial(self.system.start, Intent(package=app.package)),
                 style=Style(36, align="below", icon=app.icon),
             )
             for place, app in enumerate(apps)

@@ -7,7 +7,7 @@ from functools import partial
 from ..files import SHARED, Node
 from ..ui import widgets as kit
 from ..ui.dialogs import Alert, Menu, Prompt
-from ..ui.page import Page
+from ..ui.page import Context, Page
 from ..ui.text import LINE, Field, wrap
 from ..ui.view import BOTTOM, MUTED, WIDTH, Handler, View
 from .app import App
@@ -110,7 +110,7 @@ class New(Alert):
             "OK": lambda: owner.make_note(name.text.strip() + extension.text.strip()),
         }
         super().__init__(owner, "New file or folder", buttons)
-        self.focus = name
+        self.give_focus(name)
 
     def body(self) -> list[View]:
         hint = "" if self.name.text else "my_note"
@@ -152,7 +152,7 @@ class Editor(Page):
 
     activity = ".activity.DocumentActivity"
 
-    def __init__(self, app: App, path: str) -> None:
+    def __init__(self, app: Context, path: str) -> None:
         super().__init__(app)
         self.path, self.saved = path, self.phone.files.read(path).decode(errors="replace")
         self.note = Field(self.saved, multiline=True)

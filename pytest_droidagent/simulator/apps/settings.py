@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from ..ui.page import Page
+from ..ui.page import Context, Page
 from ..ui.shade import Brightness
 from ..ui.text import Field
 from ..ui.view import BOTTOM, FAINT, HEIGHT, MUTED, WIDTH, Style, View
@@ -78,9 +78,10 @@ class Home(_Preferences):
 
 
 class Search(Page):
-    def __init__(self, app: App) -> None:
+    def __init__(self, app: Context) -> None:
         super().__init__(app)
-        self.query = self.focus = Field()
+        self.query = Field()
+        self.give_focus(self.query)
 
     def render(self) -> View:
         def letters(text: str) -> str:
@@ -100,7 +101,7 @@ class Search(Page):
 class Section(_Preferences):
     activity = ".SubSettings"
 
-    def __init__(self, app: App, title: str) -> None:
+    def __init__(self, app: Context, title: str) -> None:
         super().__init__(app)
         self.title = title
 
@@ -156,7 +157,7 @@ class Section(_Preferences):
         ]
 
     def pair(self) -> None:
-        self.phone.settings["global"]["bluetooth_on"] = "1"
+        self.phone.switch("bluetooth", True)
         self.open(Section(self.app, "Pair new device"))
 
     def devices(self) -> list[View]:

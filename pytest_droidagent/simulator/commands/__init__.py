@@ -1,9 +1,15 @@
 """The programs in the phone's ``/system/bin``."""
 
-from . import activities, content, dumpsys, files, find, screen, system, text
+from . import activities, content, dumpsys, files, find, processes, screen, system, text
 
 COMMANDS = {
-    name: command
-    for module in (activities, content, dumpsys, files, find, screen, system, text)
-    for name, command in module.COMMANDS.items()
+    **activities.COMMANDS,
+    **content.COMMANDS,
+    **dumpsys.COMMANDS,
+    **files.COMMANDS,
+    **find.COMMANDS,
+    **processes.COMMANDS,
+    **screen.COMMANDS,
+    **system.COMMANDS,
+    **text.COMMANDS,
 }

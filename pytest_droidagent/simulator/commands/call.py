@@ -8,12 +8,10 @@ import posixpath
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from ..apps.app import System
 from ..files import fail
-
-if TYPE_CHECKING:
-    from ..phone import Phone
+from ..state import PhoneState
 
 _WRITABLE = ("/sdcard/", "/storage/emulated/0/", "/storage/self/primary/", "/data/local/tmp/")
 
@@ -24,7 +22,7 @@ class Failure(Exception):
     status: int = 1
 
 
-def reachable(phone: Phone, path: str, *, write: bool = False) -> str:
+def reachable(phone: PhoneState, path: str, *, write: bool = False) -> str:
     """``path``, unless only root may use it and adbd is not root."""
     normal = f"/{posixpath.normpath(path).lstrip('/')}/"
     private = write or normal.startswith("/data/")
@@ -35,7 +33,11 @@ def reachable(phone: Phone, path: str, *, write: bool = False) -> str:
 
 @dataclass
 class Call:
-    phone: Phone
+    """One run of a program: its arguments and input, and its output so far."""
+
+    phone: System
+    #: The programs that it can run in turn.
+    commands: dict[str, Command]
     name: str
     args: list[str]
     cwd: str = "/"
@@ -70,11 +72,11 @@ class Call:
 
     def run(self, arguments: list[str]) -> bool:
         """Run another command, whose output and failure become this one's."""
-        if arguments[0] not in self.phone.commands:
+        if arguments[0] not in self.commands:
             raise Failure(f"{self.name}: {arguments[0]}: No such file or directory", 127)
-        inner = Call(self.phone, arguments[0], arguments[1:], self.cwd)
+        inner = Call(self.phone, self.commands, arguments[0], arguments[1:], self.cwd)
         with inner.reporting():
-            inner.print(self.phone.commands[inner.name](inner) or "")
+            inner.print(self.commands[inner.name](inner) or "")
         self.stdout += inner.stdout
         self.stderr += inner.stderr
         self.status = self.status or inner.status

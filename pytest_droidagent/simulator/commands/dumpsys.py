@@ -1,5 +1,8 @@
 """``dumpsys``: of each service, the lines that adb's clients read."""
 
+import json
+
+from ..apps.app import System
 from ..ui.view import HEIGHT, WIDTH
 from .call import Call, Command, Failure, lines
 
@@ -49,6 +52,10 @@ def dumpsys(call: Call) -> str:
                 "      SurfaceOrientation: 0\n  Viewport INTERNAL: displayId=0, orientation=0,"
                 f" logicalFrame={frame}, physicalFrame={frame}, isActive=[1]\n"
             )
+        case ["input_method"]:
+            return f"  mInputShown={str(windows.keyboard_shown).lower()}\n"
+        case ["simulator"]:
+            return json.dumps(_ground_truth(call.phone)) + "\n"
         case ["power"]:
             return "  mWakefulness=Awake\n  mHoldingDisplaySuspendBlocker=true\n"
         case ["battery"]:
@@ -58,6 +65,19 @@ def dumpsys(call: Call) -> str:
             size = f"deviceWidth={WIDTH}, deviceHeight={HEIGHT}"
             return f"  DisplayViewport{{type=INTERNAL, valid=true, orientation=0, {size}}}\n"
     raise Failure(f"Can't find service: {''.join(call.args[:1])}", 0)
+
+
+def _ground_truth(phone: System) -> dict[str, object]:
+    """Return what no real phone tells, for measurements from another process."""
+    return {
+        "counts": phone.counts,
+        "phase": phone.windows.phase,
+        "settles_at": phone.windows.settles_at,
+        "transition_seconds": phone.windows.transition_seconds,
+        "gesture_seconds": phone.windows.gesture_seconds,
+        "late_writes": len(phone.late_writes),
+        "automation_client": phone.automation.client,
+    }
 
 
 COMMANDS: dict[str, Command] = {"dumpsys": dumpsys}

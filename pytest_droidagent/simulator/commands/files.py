@@ -5,6 +5,7 @@ import hashlib
 import posixpath
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from ..files import Node, fail
@@ -102,7 +103,7 @@ def test(call: Call) -> None:
     match args[negate:]:
         case ["-e" | "-f" | "-d" | "-s" as kind, path]:
             node = None
-            with Call(call.phone, "test", []).reporting():  # what may not be seen is not there
+            with suppress(OSError):  # what may not be seen is not there
                 node = call.phone.files.get(call.path(path))
             holds = node is not None and (
                 {"-f": not node.is_dir, "-d": node.is_dir, "-s": node.size > 0}.get(kind, True)

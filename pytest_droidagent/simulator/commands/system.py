@@ -12,7 +12,7 @@ def settings(call: Call) -> str | None:
         case ["get", table, key]:
             return call.phone.settings[table].get(key, "null") + "\n"
         case ["put", table, key, value]:
-            call.phone.settings[table][key] = value
+            call.phone.store_setting(table, key, value)
             return None
         case ["delete", table, key]:
             return f"Deleted {int(call.phone.settings[table].pop(key, None) is not None)} rows\n"
@@ -23,9 +23,10 @@ def settings(call: Call) -> str | None:
 
 def svc(call: Call) -> None:
     match call.args:
-        case ["wifi" | "bluetooth" | "data" as radio, "enable" | "disable" as wanted]:
-            key = "mobile_data" if radio == "data" else f"{radio}_on"
-            call.phone.settings["global"][key] = str(int(wanted == "enable"))
+        case ["wifi" | "bluetooth" as radio, "enable" | "disable" as wanted]:
+            call.phone.switch(radio, wanted == "enable")
+        case ["data", "enable" | "disable" as wanted]:
+            call.phone.change_setting("global", "mobile_data", "1" if wanted == "enable" else "0")
         case _:
             raise call.unsupported()
 
@@ -33,13 +34,18 @@ def svc(call: Call) -> None:
 def cmd(call: Call) -> str | None:
     match call.args:
         case ["connectivity", "airplane-mode", "enable" | "disable" as wanted]:
-            call.phone.set_airplane_mode(wanted == "enable")
+            call.phone.switch("airplane_mode", wanted == "enable")
         case ["connectivity", "airplane-mode"]:
             return "enabled\n" if call.phone.is_on("airplane_mode") else "disabled\n"
         case ["statusbar", "expand-notifications" | "expand-settings"]:
-            call.phone.windows.pull_shade()
-        case ["package" | "activity" | "settings" as name, *args]:
-            call.run([{"package": "pm", "activity": "am"}.get(name, name), *args])
+            with call.phone.windows.transition():
+                call.phone.windows.pull_shade()
+        case ["package", *args]:
+            call.run(["pm", *args])
+        case ["activity", *args]:
+            call.run(["am", *args])
+        case ["settings" | "appops", *_]:
+            call.run(call.args)
         case _:
             raise Failure(f"cmd: Can't find service: {''.join(call.args[:1])}", 20)
     return None
@@ -94,7 +100,7 @@ def id_(call: Call) -> str:
 
 
 def which(call: Call) -> str:
-    found = [f"/system/bin/{name}" for name in call.args if name in call.phone.commands]
+    found = [f"/system/bin/{name}" for name in call.args if name in call.commands]
     call.status = int(len(found) < len(call.args))
     return lines(found)
 

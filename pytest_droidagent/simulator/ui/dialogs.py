@@ -122,7 +122,9 @@ class Prompt(Alert):
         self, owner: Page, title: str, box: Field, on_ok: Callable[[str], object], id: str
     ) -> None:
         super().__init__(owner, title, {"CANCEL": None, "OK": lambda: on_ok(box.text.strip())})
-        self.box, self.box_id, self.focus = box, id, box
+        self.box = box
+        self.box_id = id
+        self.give_focus(box)
 
     def body(self) -> list[View]:
         return [text_box(self.box, "Name", (63, 20, 814, 149), self.box_id)]

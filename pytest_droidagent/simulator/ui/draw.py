@@ -7,8 +7,9 @@ from typing import NamedTuple
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from ...core.element import Bounds
+from .frame import Frame
 from .icons import ICONS
-from .text import LINE, wrap
+from .text import LINE, Field, wrap
 from .view import (
     ACCENT,
     FAINT,
@@ -23,7 +24,6 @@ from .view import (
     Placed,
     Style,
 )
-from .windows import Frame
 
 _PAPER = (247, 247, 251)
 _HINT = (MUTED + OUTLINE) // 2
@@ -49,40 +49,72 @@ class _Mark(NamedTuple):
     selection: tuple[int, int] | None
 
 
-def screenshot(frame: Frame) -> bytes:
-    def mark(placed: Placed) -> _Mark:
-        view = placed.view
-        style = view.style if view.enabled else view.style._replace(color=OUTLINE)
-        span = view.field.span if view.field and view.field is frame.focus else None
-        state = view.text or view.caption, view.hint, view.checked, view.progress, span
-        return _Mark(view.kind, placed.bounds, placed.visible, style, *state)
+class Appearance(NamedTuple):
+    """All that decides how a frame looks. Equal ones give equal pixels."""
 
-    layers = tuple(tuple(map(mark, layer.walk())) for layer in frame.layers)
-    return _png(layers, frame.accent, frame.clock, frame.status)
+    layers: tuple[tuple[_Mark, ...], ...]
+    keyboard: tuple[_Mark, ...]
+    accent: str
+    clock: str
+    status: tuple[str, ...]
+
+
+def screenshot(frame: Frame) -> bytes:
+    """Return the frame as a PNG."""
+    return _png(appearance(frame))
+
+
+def appearance(frame: Frame) -> Appearance:
+    layers = tuple(_marks(layer, frame.focus) for layer in frame.layers)
+    keyboard = _marks(frame.keyboard, None) if frame.keyboard else ()
+    return Appearance(layers, keyboard, frame.accent, frame.clock, frame.status)
+
+
+def _marks(window: Placed, focus: Field | None) -> tuple[_Mark, ...]:
+    marks = []
+    for view, bounds, visible, _ in window.walk():
+        mark = _Mark(
+            kind=view.kind,
+            bounds=bounds,
+            visible=visible,
+            style=view.style if view.enabled else view.style._replace(color=OUTLINE),
+            text=view.text or view.caption,
+            hint=view.hint,
+            checked=view.checked,
+            progress=view.progress,
+            selection=focus.span if focus and view.field is focus else None,
+        )
+        marks.append(mark)
+    return tuple(marks)
+
+
+def _paint_window(canvas: Image.Image, marks: tuple[_Mark, ...]) -> None:
+    for mark in marks:
+        if mark.text or mark.hint or mark.style != PLAIN or mark.kind in _CONTROLS:
+            tile = canvas.crop(mark.visible)
+            left = mark.bounds.left - mark.visible.left
+            top = mark.bounds.top - mark.visible.top
+            box = Bounds(left, top, left + mark.bounds.width, top + mark.bounds.height)
+            _paint(ImageDraw.Draw(tile), mark, box)
+            canvas.paste(tile, mark.visible[:2])
 
 
 @lru_cache(maxsize=128)
-def _png(
-    layers: tuple[tuple[_Mark, ...], ...], accent: str, clock: str, status: tuple[str, ...]
-) -> bytes:
+def _png(look: Appearance) -> bytes:
     canvas = Image.new("L", (WIDTH, HEIGHT), PAPER)
-    for depth, layer in enumerate(layers):
+    for depth, layer in enumerate(look.layers):
         if depth:  # a dialog dims what is behind it
             canvas = canvas.point(_DIMMED)
-        for mark in layer:
-            if mark.text or mark.hint or mark.style != PLAIN or mark.kind in _CONTROLS:
-                tile = canvas.crop(mark.visible)
-                left, top = mark.bounds.left - mark.visible.left, mark.bounds.top - mark.visible.top
-                box = Bounds(left, top, left + mark.bounds.width, top + mark.bounds.height)
-                _paint(ImageDraw.Draw(tile), mark, box)
-                canvas.paste(tile, mark.visible[:2])
+        _paint_window(canvas, layer)
+    _paint_window(canvas, look.keyboard)
     pen = ImageDraw.Draw(canvas)
-    pen.text((60, 64), clock, INK, _font(38), "lm")
-    for position, name in enumerate(("battery", *status)):
+    pen.text((60, 64), look.clock, INK, _font(38), "lm")
+    for position, name in enumerate(("battery", *look.status)):
         _icon(pen, name, (1000 - 60 * position, 64), 44, INK)
     pen.rounded_rectangle((400, HEIGHT - 36, 680, HEIGHT - 26), 5, MUTED)
-    canvas.putpalette(_palette(accent))
-    canvas.save(output := io.BytesIO(), "PNG", compress_level=1)
+    canvas.putpalette(_palette(look.accent))
+    output = io.BytesIO()
+    canvas.save(output, "PNG", compress_level=1)
     return output.getvalue()
 
 

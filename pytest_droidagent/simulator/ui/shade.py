@@ -12,7 +12,7 @@ _TILES = {"wifi": "Wi-Fi", "bluetooth": "Bluetooth", "airplane_mode": "Airplane 
 
 class Brightness(Popup):
     def slide(self, share: float) -> None:
-        self.phone.settings["system"]["screen_brightness"] = str(1 + round(254 * share))
+        self.phone.change_setting("system", "screen_brightness", str(1 + round(254 * share)))
 
     def slider(self, left: int, top: int) -> View:
         view = View("SeekBar", (left, top, 996, 126), id=f"{_ID}slider", on_slide=self.slide)

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from ...core.element import Bounds
 from .text import Field
 
 WIDTH, HEIGHT = 1080, 2400
-STATUS_BAR, NAVIGATION_BAR = 128, 63
+WHOLE_SCREEN = Bounds(0, 0, WIDTH, HEIGHT)
+STATUS_BAR = 128
+NAVIGATION_BAR = 63
 BOTTOM = HEIGHT - NAVIGATION_BAR
 
 # Colours are places on one ramp, from black through the paper to the app's accent.
@@ -63,17 +65,21 @@ class View:
     style: Style = PLAIN
 
     @property
+    def width(self) -> int:
+        return self.box[2]
+
+    @property
     def height(self) -> int:
         return self.box[3]
 
     @property
     def overflow(self) -> int:
         """How far the content can scroll."""
-        if not self.scrolls:
+        if not self.scrolls or not self.children:
             return 0
-        start, size = (0, 2) if self.sideways else (1, 3)
-        content = max((child.box[start] + child.box[size] for child in self.children), default=0)
-        return max(0, content - self.box[size])
+        if self.sideways:
+            return max(0, max(child.box[0] + child.width for child in self.children) - self.width)
+        return max(0, max(child.box[1] + child.height for child in self.children) - self.height)
 
 
 class Placed(NamedTuple):
@@ -93,10 +99,31 @@ class Placed(NamedTuple):
 def place(view: View, offsets: dict[str, int], x: int, y: int, clip: Bounds) -> Placed:
     """Lay out ``view``, scrolled by ``offsets``. What is out of sight is left out."""
     left, top, width, height = view.box
-    bounds = Bounds(x + left, y + top, x + left + width, y + top + height)
+    left += x
+    top += y
+    if view.scrolls and not view.sideways and top < clip.bottom < top + height:
+        height = clip.bottom - top  # a list shrinks to the room that the keyboard leaves
+        view = replace(view, box=(*view.box[:3], height))
+    bounds = Bounds(left, top, left + width, top + height)
     visible = bounds.clip(clip)
+    if not visible.area:
+        return Placed(view, bounds, visible, [])
     offset = min(offsets.get(view.id, 0), view.overflow)
-    x, y = bounds.left - offset * view.sideways, bounds.top - offset * (not view.sideways)
-    children = (place(child, offsets, x, y, visible) for child in view.children)
-    shown = [child for child in children if child.visible.area] if visible.area else []
-    return Placed(view, bounds, visible, shown)
+    if view.sideways:
+        left -= offset
+    else:
+        top -= offset
+    children = [place(child, offsets, left, top, visible) for child in view.children]
+    return Placed(view, bounds, visible, [child for child in children if child.visible.area])
+
+
+def shift(placed: Placed, pixels: int) -> Placed:
+    """Return the view and its children moved to the right, without those that leave the screen."""
+
+    def moved(bounds: Bounds) -> Bounds:
+        return bounds._replace(left=bounds.left + pixels, right=bounds.right + pixels)
+
+    children = [shift(child, pixels) for child in placed.children]
+    in_sight = [child for child in children if child.visible.area]
+    visible = moved(placed.visible).clip(WHOLE_SCREEN)
+    return Placed(placed.view, moved(placed.bounds), visible, in_sight)

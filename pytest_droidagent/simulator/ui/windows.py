@@ -1,132 +1,174 @@
-"""The back stacks of the open apps, and the frame on the display."""
+"""The window manager: it routes input to the page in front, and makes the display's frames."""
 
-from __future__ import annotations
-
-import itertools
+import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
 
-from ..apps.app import Intent
+from ..state import PhoneState
+from . import animation, draw, keyboard
+from .animation import Animation, Phase
+from .back_stacks import BackStacks
+from .frame import Frame
+from .motion import Motion
 from .page import Page
-from .shade import Shade
-from .text import Field
-from .view import STATUS_BAR, Placed
+from .view import STATUS_BAR
 
-if TYPE_CHECKING:
-    from ..phone import Phone
-
-
-@dataclass
-class AppTask:
-    id: int
-    package: str
-    pages: list[Page]
+#: The keys that can lead to another screen. The others edit text, which shows at once.
+_NAVIGATION_KEYS = ("BACK", "HOME", "ENTER", "TAB")
+#: A text box that has just gained the focus loses at most this many characters.
+_MOST_LOST = 6
 
 
-class Frame(NamedTuple):
-    component: str
-    #: The page, then each dialog over it.
-    layers: list[Placed]
-    focus: Field | None
-    accent: str
-    clock: str
-    #: The names of the status bar's icons.
-    status: tuple[str, ...]
+class Windows(BackStacks):
+    """The open apps as the display shows them. An input acts at once; the display may lag."""
 
+    def __init__(self, phone: PhoneState, home: str, home_page: Callable[[], Page | None]) -> None:
+        super().__init__(home, home_page)
+        self.phone = phone
+        #: For how many seconds the display keeps the old screen after every input.
+        self.delay = 0.0
+        #: The total length of the splashes and transitions so far.
+        self.transition_seconds = 0.0
+        #: The total time for which swipes and long presses have held a finger down.
+        self.gesture_seconds = 0.0
+        self._animation: Animation | None = None
+        self._in_transition = False
+        self._typed_at = 0.0
+        self._motion = Motion(phone)
 
-class Windows:
-    def __init__(self, phone: Phone, home: str, delay: float) -> None:
-        self.phone, self.home = phone, home
-        #: How many seconds the display lags behind an input.
-        self.delay = delay
-        #: The one in front is last.
-        self.tasks: list[AppTask] = []
-        self._ids = itertools.count(1)
-        self._held: tuple[float, Frame] | None = None
-        self.go_home()
-
-    @property
-    def top(self) -> Page:
-        return self.tasks[-1].pages[-1]
-
-    def go_home(self) -> None:
-        self.tasks = [task for task in self.tasks if task.package != self.home]
-        if page := self.phone.apps[self.home].open(Intent(package=self.home)):
-            self.tasks.append(AppTask(next(self._ids), self.home, [page]))
-
-    def show(self, page: Page, *, resume: bool) -> None:
-        """Bring the page's app to the front: as it was left if ``resume``, else with this page."""
+    def swipe(self, x: int, y: int, to_x: int, to_y: int, milliseconds: int) -> None:
+        """Take any gesture of one finger. A splash ignores it."""
+        if self.phone.realistic:
+            seconds = max(0, milliseconds) / 1000 * self.phone.timing.second
+            self.gesture_seconds += seconds
+            self.phone.wait(seconds)
+        if self.phase == "splash":
+            return
+        if self.keyboard_shown and y >= keyboard.TOP:
+            if (x, y) == (to_x, to_y):
+                self._tap_keyboard(x, y)
+            return
         with self.transition():
-            self._leave()
-            package = page.app.package
-            task = next((task for task in self.tasks if task.package == package), None)
-            task = task or AppTask(next(self._ids), package, [])
-            if not (resume and task.pages):
-                task.pages.append(page)
-            self.tasks = [*(other for other in self.tasks if other is not task), task]
+            if y < STATUS_BAR < to_y - y:
+                self.pull_shade()
+            else:
+                self.top.front.swipe(x, y, to_x, to_y, milliseconds)
 
-    def close(self, page: Page) -> None:
-        owner: Page | None = self.top
-        while owner:
-            if owner.dialog is page:
-                owner.dialog = None
-                return
-            owner = owner.dialog
-        page.pause()
-        task = self.tasks[-1]
-        task.pages = [other for other in task.pages if other is not page]
-        if not task.pages:
-            self.tasks.pop()
-            self.go_home()
-
-    def stop(self, package: str) -> None:
-        in_front = self.tasks[-1].package == package
-        self.tasks = [task for task in self.tasks if task.package != package]
-        if in_front:
-            self.go_home()
-
-    def swipe(self, *path: int) -> None:
-        _, y, _, to_y, _ = path
-        if y < STATUS_BAR < to_y - y:
-            self.pull_shade()
-        else:
-            self.top.front.swipe(*path)
-
-    def pull_shade(self) -> None:
-        if not isinstance(self.top.front, Shade):
-            Shade(self.top.front)
+    def type(self, text: str) -> None:
+        """Type into the focused text box, which loses the first keys if it is not ready."""
+        if self.phase != "splash":
+            with self.transition(animated=False):
+                self.top.front.type(text[self._keys_to_lose() :])
 
     def press(self, key: str) -> None:
-        if key == "HOME":
-            self._leave()
-            self.go_home()
-        else:
-            self.top.front.press(key)
+        with self.transition(animated=key in _NAVIGATION_KEYS):
+            if key == "HOME":
+                self.leave()
+                self.go_home()
+            elif key == "BACK" and self.keyboard_shown:
+                self.top.front.wants_keyboard = False
+            elif key == "BACK" or (self.phase != "splash" and not self._keys_to_lose()):
+                self.top.front.press(key)
 
-    def _leave(self) -> None:
-        if isinstance(front := self.top.front, Shade):
-            front.close()
-        self.top.pause()
+    def _tap_keyboard(self, x: int, y: int) -> None:
+        for key in keyboard.layout(self.type).children:
+            if key.visible.contains(x, y) and key.view.on_click:
+                key.view.on_click()
+
+    def _keys_to_lose(self) -> int:
+        deaf_for = self.phone.timing.lost_keys
+        seconds_left = self.top.front.focused_at + deaf_for - time.monotonic()
+        if not deaf_for or seconds_left <= 0:
+            return 0
+        return math.ceil(_MOST_LOST * seconds_left / deaf_for)
+
+    @property
+    def keyboard_shown(self) -> bool:
+        return self.top.front.keyboard_shown
+
+    @property
+    def phase(self) -> Phase:
+        """What the display is doing now."""
+        return self._animation.phase(time.monotonic()) if self._animation else "settled"
+
+    @property
+    def settles_at(self) -> float:
+        """When the last transition ends or ended, on the host's monotonic clock."""
+        return self._animation.end if self._animation else 0
+
+    def last_change(self) -> float:
+        """Return when the window in front last changed, on the host's monotonic clock."""
+        now = time.monotonic()
+        return max(min(now, self.settles_at), self._typed_at, self._motion.last_change(now))
+
+    def wait_for_idle(self, quiet: float, limit: float) -> bool:
+        """Wait for ``quiet`` seconds with no change, as UiAutomation does. Tell if they came."""
+        deadline = time.monotonic() + limit
+        changed_at = time.monotonic()
+        while changed_at + quiet <= deadline:
+            self.phone.wait(changed_at + quiet - time.monotonic())
+            latest = self.last_change()
+            if latest <= changed_at + 1e-6:  # a timer's tick is computed anew, with rounding
+                return True
+            changed_at = latest
+        self.phone.wait(deadline - time.monotonic())
+        return False
 
     @contextmanager
-    def transition(self) -> Iterator[None]:
-        """Keep showing the present frame for ``delay`` seconds after what is done inside."""
-        before = self.frame() if self.delay else None
-        yield
-        if before:
-            self._held = (time.monotonic() + self.delay, before)
+    def transition(self, *, animated: bool = True) -> Iterator[None]:
+        """Have the display take its time over whatever the block does to the screen."""
+        if self._in_transition or not (self.delay or self.phone.realistic):
+            yield
+            return
+        shown = self._frame_without_motion()
+        appearance = draw.appearance(self.settled_frame())
+        open_tasks = {task.id for task in self.tasks}
+        self._in_transition = True
+        try:
+            yield
+        finally:
+            self._in_transition = False
+        after = self.settled_frame()
+        if self.delay:
+            self._play(Animation(shown, {"old": self.delay}))
+        elif self.tasks[-1].id not in open_tasks and after.package != self.home:
+            self._play(animation.app_start(shown, self.phone.timing))
+        elif draw.appearance(after) == appearance:
+            return
+        elif animated:
+            self._play(animation.transition(shown, after, self.phone.timing))
+        else:
+            self._typed_at = time.monotonic()
+
+    def _play(self, new: Animation) -> None:
+        if self._animation:
+            self.transition_seconds -= max(0, self._animation.end - new.start)  # it is cut short
+        self.transition_seconds += new.end - new.start
+        self._animation = new
 
     def frame(self) -> Frame:
-        if self._held and time.monotonic() < self._held[0]:
-            return self._held[1]
-        top = self.top
-        layers, page = [top.layout()], top
+        """Return what the display shows now."""
+        return self._motion.add_to(self._frame_without_motion())
+
+    def _frame_without_motion(self) -> Frame:
+        now = time.monotonic()
+        settled = self.settled_frame()
+        return self._animation.frame(settled, now) if self._animation else settled
+
+    def settled_frame(self) -> Frame:
+        """Return what the display will show at rest, without the things that move by themselves."""
+        page = self.top
+        layers = [page.layout()]
         while page.dialog:
             page = page.dialog
             layers.append(page.layout())
-        status = tuple(filter(self.phone.is_on, ("wifi", "airplane_mode")))
-        clock = f"{self.phone.now:%H:%M}"
-        return Frame(top.component, layers, page.focus, top.app.accent, clock, status)
+        return Frame(
+            component=self.top.component,
+            layers=layers,
+            focus=page.focus,
+            accent=self.top.app.accent,
+            clock=f"{self.phone.now:%H:%M}",
+            status=tuple(filter(self.phone.is_on, ("wifi", "airplane_mode"))),
+            keyboard=keyboard.layout(self.type) if self.keyboard_shown else None,
+        )
