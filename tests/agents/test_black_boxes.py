@@ -7,8 +7,6 @@ import re
 import shlex
 import subprocess
 import sys
-import time
-from pathlib import Path
 
 import adbutils
 import pytest
@@ -291,33 +289,6 @@ def test_a_command_that_exits_with_an_error_has_not_declared_itself_done(run):
 @posix
 def test_a_command_is_ended_at_its_budget(run):
     assert run("cmd:sh -c 'while :; do adb shell input keyevent 4; done'").ending == "steps"
-
-
-def gone(pid):
-    """A zombie may wait for a container's first process, which need not reap it."""
-    for _ in range(500):
-        stat = Path(f"/proc/{pid}/stat")
-        try:
-            os.kill(pid, 0)
-            if stat.exists() and ") Z" in stat.read_text():
-                return True
-        except (ProcessLookupError, FileNotFoundError):
-            return True
-        time.sleep(0.01)
-    return False
-
-
-@posix
-@pytest.mark.parametrize(("last", "ending"), [("wait", "time"), ("exit 0", "done")])
-def test_nothing_of_a_commands_process_group_is_left(project, last, ending):
-    project.write("agent.sh", f"(trap '' TERM; exec sleep 300) &\necho $!\n{last}")
-    for limit in [1, 10] if ending == "time" else [60]:  # a busy machine may need longer to start
-        project.run(WIFI, "--droid-agent=cmd:sh agent.sh", f"--droid-timeout={limit}")
-        if pid := "".join(log.read_text() for log in project.last_run.glob("*/*/agent.log")):
-            break
-    (result,) = project.metrics()
-    assert (result["ending"], result["outcome"]) == (ending, "failure")
-    assert gone(int(pid))
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,8 @@ import os
 import re
 import shlex
 import shutil
-import signal
 import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,15 +17,16 @@ from typing import IO
 from ...core.errors import DroidError, UsageError, did_you_mean
 from ...core.secrets import mask
 from .briefing import NAMES, Briefing
+from .process import process_group
 
 PREFIX = "cmd:"
 #: How much of the end of a program's output is kept, in bytes.
 MAX_LOG = 2**20
 #: ``{{name}}`` is the text ``{name}``, and ``${name}`` is left for whatever reads it.
-_PLACEHOLDER = re.compile(r"\{(\{[A-Za-z][\w-]*\})\}|(?<!\$)\{([A-Za-z][\w-]*)\}")
+_PLACEHOLDER = re.compile(
+    r"\{(?P<literal>\{[A-Za-z][\w-]*\})\}|(?<!\$)\{(?P<name>[A-Za-z][\w-]*)\}"
+)
 _SHELL_OPERATOR = re.compile(r"&&?|\|\|?|;|\d?>>?|<|2>&1")
-#: How long a program that is told to end may take over it.
-_GRACE = 2.0
 
 
 class CommandFailed(DroidError):
@@ -37,6 +35,8 @@ class CommandFailed(DroidError):
 
 @dataclass(frozen=True)
 class Command:
+    """A program and its arguments, which may hold placeholders such as ``{goal}``."""
+
     words: tuple[str, ...]
 
     @classmethod
@@ -49,24 +49,23 @@ class Command:
             raise UsageError(f"cannot read the command {text!r}: {str(error).lower()}") from None
         if not words:
             raise UsageError('cmd: needs a command, as in "cmd:my-agent {goal}"')
+        unquoted = text.split()[1:]
         for word in words:
-            if _SHELL_OPERATOR.fullmatch(word) and f" {word} " in " ".join([*text.split(), ""]):
+            if _SHELL_OPERATOR.fullmatch(word) and word in unquoted:
                 raise UsageError(f"the command runs with no shell, so {word} needs a script")
-            for _, field in _PLACEHOLDER.findall(word):
-                if field and _spelled(field) not in NAMES:
-                    raise UsageError(
-                        f"unknown placeholder {{{field}}}.{did_you_mean(field, NAMES)} There are "
-                        f"{', '.join(NAMES)}; write {{{{{field}}}}} for the text itself."
-                    )
+            _check_placeholders(word)
         return cls(tuple(words))
 
     def program(self, folder: Path) -> str:
-        """Where it is, for a command that starts in this folder."""
+        """Return the program's path, for a command that starts in ``folder``."""
         first = self.words[0]
         if _PLACEHOLDER.search(first):
             return first
-        wanted = first if Path(first).name == first else str(folder / Path(first).expanduser())
-        if not (found := shutil.which(wanted)):
+        if Path(first).name == first:
+            found = shutil.which(first)
+        else:
+            found = shutil.which(str(folder / Path(first).expanduser()))
+        if not found:
             advice = " To set a variable, start with `env`." if "=" in first else ""
             raise UsageError(f"the agent's program {first!r} is missing or cannot be run.{advice}")
         if found.lower().endswith((".bat", ".cmd")):
@@ -74,59 +73,71 @@ class Command:
         return found
 
     def arguments(self, briefing: Briefing, folder: Path) -> list[str]:
-        def fill(found: re.Match[str]) -> str:
-            return found[1] or str(getattr(briefing, _spelled(found[2])))
+        """Return the command line, with its placeholders filled in."""
 
-        return [_PLACEHOLDER.sub(fill, word) for word in (self.program(folder), *self.words[1:])]
+        def fill(placeholder: re.Match[str]) -> str:
+            if placeholder["literal"]:
+                return placeholder["literal"]
+            return str(getattr(briefing, _field_name(placeholder["name"])))
+
+        words = (self.program(folder), *self.words[1:])
+        return [_PLACEHOLDER.sub(fill, word) for word in words]
 
     def run(
         self, briefing: Briefing, folder: Path, over: Callable[[], bool], log: Callable[[str], None]
     ) -> None:
-        """Until it exits or the episode is ``over``. Nothing of its process group is left."""
+        """Run the program until it exits or the episode is ``over``, and ``log`` its output.
+
+        Raises ``CommandFailed`` if it exits with an error.
+        """
+        arguments = self.arguments(briefing, folder)
         with tempfile.TemporaryFile() as output:  # a pipe would stay open with a child of its own
-            process = subprocess.Popen(
-                self.arguments(briefing, folder),
-                cwd=folder,
-                env={"PYTHONUNBUFFERED": "1", **os.environ},
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,
-            )
             try:
-                while process.returncode is None and not over():
-                    with suppress(subprocess.TimeoutExpired):
-                        process.wait(0.05)
-                status = process.returncode
+                with process_group(arguments, folder, output) as process:
+                    status = _wait(process, over)
             finally:
-                _end_group(process)
-                log(said := _tail(output))
+                printed = _tail(output)
+                log(printed)
         if status:
-            how = f"was ended by signal {-status}" if status < 0 else f"exited {status}"
-            last = "\n".join(said.splitlines()[-10:])[-1000:]
-            raise CommandFailed(f"{self.words[0]} {how}" + (f":\n{last}" if last else ""))
+            raise CommandFailed(self._describe_failure(status, printed))
+
+    def _describe_failure(self, status: int, printed: str) -> str:
+        how = f"was ended by signal {-status}" if status < 0 else f"exited {status}"
+        message = f"{self.words[0]} {how}"
+        last_lines = "\n".join(printed.splitlines()[-10:])
+        if last_lines:
+            message += f":\n{last_lines[-1000:]}"
+        return message
 
 
-def _spelled(field: str) -> str:
-    return field.lower().replace("-", "_")
+def _check_placeholders(word: str) -> None:
+    for placeholder in _PLACEHOLDER.finditer(word):
+        name = placeholder["name"]
+        if name and _field_name(name) not in NAMES:
+            raise UsageError(
+                f"unknown placeholder {{{name}}}.{did_you_mean(name, NAMES)} There are "
+                f"{', '.join(NAMES)}; write {{{{{name}}}}} for the text itself."
+            )
+
+
+def _field_name(placeholder: str) -> str:
+    """Return the field of ``Briefing`` that a placeholder such as ``Max-Steps`` means."""
+    return placeholder.lower().replace("-", "_")
+
+
+def _wait(process: subprocess.Popen[bytes], over: Callable[[], bool]) -> int | None:
+    """Return the program's exit status, or ``None`` if the episode is over before it exits."""
+    while process.returncode is None and not over():
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(0.05)
+    return process.returncode
 
 
 def _tail(output: IO[bytes]) -> str:
-    start = output.seek(max(0, output.seek(0, os.SEEK_END) - MAX_LOG))
+    """Return the end of a program's output, with secrets masked."""
+    size = output.seek(0, os.SEEK_END)
+    output.seek(max(0, size - MAX_LOG))
     text = mask(output.read(MAX_LOG).decode(errors="replace"))
-    return "...\n" + text[1000:] if start else text  # the cut may have gone through a secret
-
-
-def _end_group(process: subprocess.Popen[bytes]) -> None:
-    if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
-    else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGTERM)
-            try:
-                deadline = time.monotonic() + _GRACE
-                while process.poll() is None and time.monotonic() < deadline:
-                    time.sleep(0.01)
-            finally:
-                os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
+    if size > MAX_LOG:
+        return "...\n" + text[1000:]  # the cut may have gone through a secret
+    return text
