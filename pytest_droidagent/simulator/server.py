@@ -14,6 +14,7 @@ from . import daemon
 from .console import Console
 from .faults import Faults
 from .phone import Phone
+from .streams import drain, receive
 
 #: That of platform-tools since 29. The adb client kills a server of another version.
 VERSION = 41
@@ -28,7 +29,11 @@ _TRANSPORT = re.compile(
 
 
 class Simulator(socketserver.ThreadingTCPServer):
-    """Serves from a thread of its own while it is entered."""
+    """An adb server with ``devices`` phones. While it is entered, a thread of its own serves.
+
+    ``realistic`` phones have a real emulator's costs and habits, and ``time_scale`` multiplies
+    all their times. ``transition`` is how long a plain phone's display lags behind an input.
+    """
 
     allow_reuse_address = True
     daemon_threads = True
@@ -71,10 +76,12 @@ class Simulator(socketserver.ThreadingTCPServer):
 
 
 class _Refused(Exception):
-    pass
+    """The server answers the request with FAIL and this message."""
 
 
 class _Connection(socketserver.BaseRequestHandler):
+    """One client of the server, with one request (adb's ``SERVICES.TXT``)."""
+
     server: Simulator
     request: socket.socket
 
@@ -88,19 +95,22 @@ class _Connection(socketserver.BaseRequestHandler):
             # Closing with input unread would reset the connection, and lose the reply.
             self.request.shutdown(socket.SHUT_WR)
             self.request.settimeout(5)
-            while self.request.recv(4096):
-                pass
+            drain(self.request)
 
     def _read(self) -> str:
-        if not re.fullmatch(rb"[0-9a-fA-F]{4}", length := daemon.receive(self.request, 4)):
+        """Return the next request, which comes after its length in four hexadecimal digits."""
+        length = receive(self.request, 4)
+        if not re.fullmatch(rb"[0-9a-fA-F]{4}", length):
             raise EOFError
-        return daemon.receive(self.request, int(length, 16)).decode(errors="replace")
+        return receive(self.request, int(length, 16)).decode(errors="replace")
 
     def _reply(self, text: str, status: bytes = b"OKAY") -> None:
         self.request.sendall(b"%s%04x%s" % (status, len(text.encode()), text.encode()))
 
     def _host(self, request: str) -> None:
         serials = self.server.attached
+        query = _QUERY.fullmatch(request)
+        transport = _TRANSPORT.fullmatch(request)
         if request == "host:version":
             self._reply(f"{VERSION:04x}")
         elif request == "host:devices":
@@ -113,32 +123,43 @@ class _Connection(socketserver.BaseRequestHandler):
         elif request == "host:kill":
             self.request.sendall(b"OKAY")
             self.server.__exit__()
-        elif found := _QUERY.fullmatch(request):
-            serial = self._select(found["serial"], found["id"])
-            answers = {"features": daemon.FEATURES, "get-state": "device", "get-serialno": serial}
-            if found["query"] in answers:
-                self._reply(answers[found["query"]])
-            else:
-                self.request.sendall(b"OKAYOKAY")
-        elif found := _TRANSPORT.fullmatch(request):
-            serial = self._select(found["serial"] or found["plain"], found["id"])
-            number = struct.pack("<Q", serials.index(serial) + 1)
-            self.request.sendall(b"OKAY" + number * bool(found["numbered"]))
-            if not (service := self.server.faults[serial].service(self._read())):
-                raise _Refused("closed")
-            self.request.sendall(b"OKAY")
-            service(self.request)
+        elif query:
+            self._answer(query["query"], self._select(query["serial"], query["id"]))
+        elif transport:
+            serial = self._select(transport["serial"] or transport["plain"], transport["id"])
+            reply = b"OKAY"
+            if transport["numbered"]:
+                reply += struct.pack("<Q", serials.index(serial) + 1)
+            self.request.sendall(reply)
+            self._pass_to_phone(serial)
         else:
             raise _Refused("unknown host service")
 
+    def _answer(self, query: str, serial: str) -> None:
+        answers = {"features": daemon.FEATURES, "get-state": "device", "get-serialno": serial}
+        if query in answers:
+            self._reply(answers[query])
+        else:  # it waits for a device, which is there already
+            self.request.sendall(b"OKAYOKAY")
+
+    def _pass_to_phone(self, serial: str) -> None:
+        service = self.server.faults[serial].service(self._read())
+        if service is None:
+            raise _Refused("closed")
+        self.request.sendall(b"OKAY")
+        service(self.request)
+
     def _select(self, serial: str | None, number: str | None) -> str:
+        """Return the serial of the phone that is named or numbered, or else of the only one."""
         serials = self.server.attached
         if number:
             serials = serials[int(number) - 1 : int(number)]
         if serial and serial not in serials:
             raise _Refused(f"device '{serial}' not found")
-        if not serial and len(serials) != 1:
-            raise _Refused(
-                "more than one device/emulator" if serials else "no devices/emulators found"
-            )
-        return serial or serials[0]
+        if serial:
+            return serial
+        if not serials:
+            raise _Refused("no devices/emulators found")
+        if len(serials) > 1:
+            raise _Refused("more than one device/emulator")
+        return serials[0]

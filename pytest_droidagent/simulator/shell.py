@@ -13,6 +13,7 @@ from dataclasses import dataclass, field, replace
 from . import syntax
 from .commands.call import Call, Failure, reachable
 from .phone import Phone
+from .streams import Terminal
 
 #: The programs that call a system service. A request's time covers the first; others add theirs.
 _SERVICE_CLIENTS = ("am", "cmd", "content", "dumpsys", "input", "monkey", "pm", "settings", "svc")
@@ -30,8 +31,9 @@ class _Exit(Exception):
 
 
 class Shell:
-    def __init__(self, phone: Phone) -> None:
+    def __init__(self, phone: Phone, terminal: Terminal | None = None) -> None:
         self.phone = phone
+        self.terminal = terminal
         self.cwd = "/"
         self.status = 0
         self.variables = {"EXTERNAL_STORAGE": "/sdcard", "TMPDIR": "/data/local/tmp"}
@@ -136,7 +138,10 @@ class Shell:
                 streams.stderr += f"cd: {''.join(folder)}: No such file or directory\n".encode()
                 return 2
             case ["sh", "-c", source, *_]:
-                return Shell(self.phone).run(source, streams)
+                return Shell(self.phone, self.terminal).run(source, streams)
+            case ["exec", *arguments] if arguments:
+                self.status = self._program(arguments, streams)
+                raise _Exit
             case ["sleep", seconds] if re.fullmatch(r"\d*\.?\d+", seconds):
                 self.phone.wait(float(seconds))
                 return 0
@@ -151,6 +156,8 @@ class Shell:
         if name in _SERVICE_CLIENTS and next(self._service_calls):
             self.phone.wait(self.phone.timing.command)
         call = Call(self.phone, self.phone.commands, name, arguments[1:], self.cwd, streams.stdin)
+        call.variables = self.variables
+        call.terminal = self.terminal
         with self.phone.lock, call.reporting():
             try:
                 call.print(self.phone.commands[name](call) or "")

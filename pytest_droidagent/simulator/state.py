@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime, timedelta
@@ -13,6 +13,7 @@ from functools import partial
 from .automation import UiAutomation
 from .files import FileSystem
 from .late_writes import AppFiles, LateWrites
+from .streams import Service
 from .timing import Timing, realistic_timing
 
 #: android_world's own date.
@@ -49,6 +50,11 @@ class PhoneState:
         self.counts: Counter[str] = Counter()
         self.now = BOOT_TIME
         self.rooted = False
+        self.adbd_restarts = 0
+        #: The programs that listen on the phone's own TCP ports. None is a port of the host.
+        self.ports: dict[int, Service] = {}
+        #: Tells whether a fault of some kind happens now. ``Faults`` replaces it.
+        self.is_fault_due: Callable[[str], bool] = lambda kind: False
         self.clipboard = ""
         self.log: deque[str] = deque(maxlen=2000)
         self.files = FileSystem(self.tick)
@@ -102,6 +108,11 @@ class PhoneState:
         end = time.monotonic() + seconds
         yield
         self.wait(end - time.monotonic())
+
+    def restart_adbd(self, *, as_root: bool) -> None:
+        """Start adbd anew, which ends the programs that its shells were running."""
+        self.rooted = as_root
+        self.adbd_restarts += 1
 
     def write_log(self, level: str, tag: str, message: str) -> None:
         self.log.append(f"{self.now:%m-%d %T}.000 {level} {tag}: {message}")

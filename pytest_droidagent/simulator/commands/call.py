@@ -7,11 +7,12 @@ import getopt
 import posixpath
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..apps.app import System
 from ..files import fail
 from ..state import PhoneState
+from ..streams import Terminal
 
 _WRITABLE = ("/sdcard/", "/storage/emulated/0/", "/storage/self/primary/", "/data/local/tmp/")
 
@@ -42,6 +43,9 @@ class Call:
     args: list[str]
     cwd: str = "/"
     stdin: bytes = b""
+    #: The shell's variables, and its client, if it has one.
+    variables: dict[str, str] = field(default_factory=dict)
+    terminal: Terminal | None = None
     stdout: bytes = b""
     stderr: bytes = b""
     status: int = 0
@@ -75,6 +79,8 @@ class Call:
         if arguments[0] not in self.commands:
             raise Failure(f"{self.name}: {arguments[0]}: No such file or directory", 127)
         inner = Call(self.phone, self.commands, arguments[0], arguments[1:], self.cwd)
+        inner.variables = self.variables
+        inner.terminal = self.terminal
         with inner.reporting():
             inner.print(self.commands[inner.name](inner) or "")
         self.stdout += inner.stdout

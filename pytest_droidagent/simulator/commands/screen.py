@@ -3,39 +3,14 @@
 from ..apps.app import System
 from ..automation import ALREADY_REGISTERED, AlreadyRegistered
 from ..ui import draw, dump
+from ..ui.keys import key_name
 from ..ui.view import HEIGHT, WIDTH
 from .call import Call, Command, Failure
 
-_KEYS = {
-    "3": "HOME",
-    "4": "BACK",
-    "21": "DPAD_LEFT",
-    "22": "DPAD_RIGHT",
-    "29": "A",
-    "31": "C",
-    "50": "V",
-    "52": "X",
-    "61": "TAB",
-    "62": "SPACE",
-    "66": "ENTER",
-    "67": "DEL",
-    "112": "FORWARD_DEL",
-    "113": "CTRL_LEFT",
-    "122": "MOVE_HOME",
-    "123": "MOVE_END",
-    "277": "CUT",
-    "278": "COPY",
-    "279": "PASTE",
-}
 _NO_SUCH_KEY = (
     "Exception occurred while executing 'text':\n"
     "java.lang.NullPointerException: Attempt to get length of null array"
 )
-
-
-def key_name(code: str) -> str:
-    """Return the bare name of a key that is given by number, or as ``KEYCODE_NAME``."""
-    return _KEYS.get(code, code.removeprefix("KEYCODE_"))
 
 
 def _key_names(arguments: list[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from ..ui import keyboard
 from .call import Call, Command, Failure, lines
 
 
@@ -105,6 +106,15 @@ def which(call: Call) -> str:
     return lines(found)
 
 
+def ime(call: Call) -> str:
+    """List the input methods. Only a realistic phone has one."""
+    if call.args[:1] != ["list"]:
+        raise call.unsupported()
+    if not call.phone.realistic:
+        return ""
+    return f"{keyboard.PACKAGE}/com.android.inputmethod.latin.LatinIME\n"
+
+
 def logcat(call: Call) -> str:
     """Always as with ``-d``: the log so far, and no more."""
     options, _ = call.options("cdb:t:T:v:")
@@ -114,6 +124,16 @@ def logcat(call: Call) -> str:
 
 
 COMMANDS: dict[str, Command] = {
-    command.__name__.rstrip("_"): command
-    for command in (cmd, date, getprop, id_, logcat, service, setprop, settings, svc, which, whoami)
+    "cmd": cmd,
+    "date": date,
+    "getprop": getprop,
+    "id": id_,
+    "ime": ime,
+    "logcat": logcat,
+    "service": service,
+    "setprop": setprop,
+    "settings": settings,
+    "svc": svc,
+    "which": which,
+    "whoami": whoami,
 }
