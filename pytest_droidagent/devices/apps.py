@@ -1,7 +1,6 @@
 """The names by which android_world's agents open apps."""
 
 import re
-import shlex
 
 from .dumpsys import full_component
 
@@ -9,36 +8,49 @@ from .dumpsys import full_component
 _ACTIVITIES = {
     "android world": "com.example.androidworld/.MainActivity",
     "audio recorder": "com.dimowner.audiorecorder/.app.welcome.WelcomeActivity",
-    "broccoli, recipe app": "com.flauschcode.broccoli/.MainActivity",
+    "broccoli, broccoli recipe, recipe": "com.flauschcode.broccoli/.MainActivity",
     "camera": "com.android.camera2/com.android.camera.CameraLauncher",
-    "chrome, google chrome": "com.android.chrome/com.google.android.apps.chrome.Main",
+    "chrome, google chrome, chrome browser": (
+        "com.android.chrome/com.google.android.apps.chrome.Main"
+    ),
     "clipper": "ca.zgrs.clipper/.Main",
     "clock": "com.google.android.deskclock/com.android.deskclock.DeskClock",
-    "contacts": "com.google.android.contacts/com.android.contacts.activities.PeopleActivity",
+    "contacts, google contacts": (
+        "com.google.android.contacts/com.android.contacts.activities.PeopleActivity"
+    ),
     "dialer, phone": "com.google.android.dialer/.extensions.GoogleDialtactsActivity",
     "files": "com.google.android.documentsui/com.android.documentsui.files.FilesActivity",
     "joplin": "net.cozic.joplin/.MainActivity",
     "markor": "net.gsantner.markor/.activity.MainActivity",
-    "miniwob": "com.google.androidenv.miniwob/.app.MainActivity",
+    "miniwob, miniwob++": "com.google.androidenv.miniwob/.app.MainActivity",
     "open tracks, opentracks, activity tracker": "de.dennisguse.opentracks/.TrackListActivity",
-    "osmand": "net.osmand/.plus.activities.MapActivity",
+    "open tracks sports tracker": "de.dennisguse.opentracks/.TrackListActivity",
+    "osmand, osmand maps": "net.osmand/.plus.activities.MapActivity",
     "pro expense": "com.arduia.expense/.ui.MainActivity",
-    "retro": "code.name.monkey.retromusic/.activities.MainActivity",
+    "retro, retro music, retro player, retro music player": (
+        "code.name.monkey.retromusic/.activities.MainActivity"
+    ),
     "settings, system settings": "com.android.settings/.Settings",
-    "simple calendar": "com.simplemobiletools.calendar.pro/.activities.MainActivity",
+    "simple calendar, simple calendar pro": (
+        "com.simplemobiletools.calendar.pro/.activities.MainActivity"
+    ),
     "simple draw pro": "com.simplemobiletools.draw.pro/.activities.MainActivity",
-    "simple gallery": "com.simplemobiletools.gallery.pro/.activities.MainActivity",
-    "simple sms": "com.simplemobiletools.smsmessenger/.activities.MainActivity",
-    "tasks": "org.tasks/com.todoroo.astrid.activity.MainActivity",
-    "vlc": "org.videolan.vlc/.gui.MainActivity",
+    "simple gallery, simple gallery pro": (
+        "com.simplemobiletools.gallery.pro/.activities.MainActivity"
+    ),
+    "simple sms, simple sms messenger": (
+        "com.simplemobiletools.smsmessenger/.activities.MainActivity"
+    ),
+    "tasks, tasks.org": "org.tasks/com.todoroo.astrid.activity.MainActivity",
+    "vlc, vlc player, vlc media player": "org.videolan.vlc/.gui.MainActivity",
     # Google's own, which the system image brings. Their launcher activity opens them.
-    "gmail, google mail": "com.google.android.gm",
+    "gmail, gemail, google mail, google email, google mail client": "com.google.android.gm",
     "google calendar, gcal": "com.google.android.calendar",
     "google drive, gdrive, drive": "com.google.android.apps.docs",
-    "google maps, gmaps, maps": "com.google.android.apps.maps",
-    "google photos, gphotos, photos": "com.google.android.apps.photos",
-    "google play, play store": "com.android.vending",
-    "messages": "com.google.android.apps.messaging",
+    "google maps, google map, gmaps, maps": "com.google.android.apps.maps",
+    "google photos, google photo, gphotos, photos": "com.google.android.apps.photos",
+    "google play, play store, google play store": "com.android.vending",
+    "messages, google messages": "com.google.android.apps.messaging",
     "youtube, yt": "com.google.android.youtube",
     "google search, google": "com.google.android.googlequicksearchbox",
 }
@@ -53,25 +65,25 @@ _PACKAGE = re.compile(r"[A-Za-z]\w*(\.\w+)+(/[\w.$]+)?", re.ASCII)
 
 
 def resolve(name: str) -> str | None:
-    """The package or component for a name. As in android_world, "Settings app" is Settings."""
-    name = name.strip()
-    if _PACKAGE.fullmatch(name) and name.lower() != "tasks.org":
-        return full_component(name)
+    """Return the package or component for an app's whole name, or ``None`` if it is unknown.
+
+    Case and spacing do not matter, and "Settings app" is Settings.
+    """
+    spelling = " ".join(name.lower().replace("_", " ").split())
+    spelling = re.sub(r" app(lication)?$", "", spelling)
     for names, target in _ACTIVITIES.items():
-        if name.lower().startswith(tuple(names.split(", "))):
+        if spelling in names.split(", "):
             return full_component(target)
+    if _PACKAGE.fullmatch(name.strip()):
+        return full_component(name.strip())
     return None
 
 
 def package_of(name: str) -> str | None:
-    return target.partition("/")[0] if (target := resolve(name)) else None
+    target = resolve(name)
+    return target.partition("/")[0] if target else None
 
 
-def launch_command(name: str) -> str | None:
-    if address := _ADDRESSES.get(name.strip().lower()):
-        return f"am start -W -a android.intent.action.VIEW -d {address}"
-    if (target := resolve(name)) is None:
-        return None
-    if "/" in target:
-        return f"am start -W -n {shlex.quote(target)}"
-    return f"monkey -p {target} -c android.intent.category.LAUNCHER 1"
+def address_of(name: str) -> str | None:
+    """Return the address that opens a kind of app, such as "browser"."""
+    return _ADDRESSES.get(name.strip().lower())

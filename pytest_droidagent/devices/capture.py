@@ -1,22 +1,25 @@
-"""One look at a device's screen over plain adb."""
+"""What all ways to observe a device share: their protocol, and the reasons for a partial screen."""
 
 import io
-import secrets
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol
 
 from PIL import Image
 
-from ..core import hierarchy
-from ..core.errors import DeviceError, HierarchyError
+from ..core.element import Element
+from ..core.errors import DeviceError
 from ..core.screen import Screen, is_blank
 from . import dumpsys
 from .link import Link
 
+#: Begins every reason for which a screen has no tree.
+NO_HIERARCHY = "no hierarchy"
+NEVER_IDLE = f"{NO_HIERARCHY}: the screen never became idle"
+NO_TREE = f"{NO_HIERARCHY}: only screenshots were recorded"
 BLACK = "the screenshot is black: the window is secure or the display is off"
-NEVER_IDLE = "no hierarchy: the screen never became idle"
+SPLASH = "a splash screen is in front"
 
-#: Outside shared storage, which tasks list and score.
-_DUMP = "/data/local/tmp/droidagent-dump.xml"
 _PNG = b"\x89PNG\r\n\x1a\n"
 
 
@@ -24,53 +27,104 @@ class BadCapture(DeviceError):
     """The device answered, but with no usable screen. Another look may do better."""
 
 
-class Camera(Protocol):
+class UnreadScreen(DeviceError):
+    """A screen's tree was needed, and could not be read even after waiting."""
+
+
+class Observer(Protocol):
     """A way to see the screen."""
 
     #: The observation method, as results name it.
     method: str
 
     def look(self, *, screenshot: bool) -> Screen:
-        """The screen as it is now, settled or not. A screenshot is taken before the tree."""
+        """Return the screen as it is now, settled or not."""
 
 
-class AdbCamera:
-    """``screencap``, ``uiautomator`` and ``dumpsys`` in one round trip."""
+def flag(screen: Screen, reason: str) -> None:
+    """Add a reason why the screen is partial."""
+    screen.partial = f"{screen.partial}; {reason}" if screen.partial else reason
 
-    method = "adb"
 
-    def __init__(self, link: Link) -> None:
-        self._link = link
-        self._divider = secrets.token_hex(8)  # no screen can show it
+def is_flagged(screen: Screen, reason: str) -> bool:
+    return reason in (screen.partial or "")
 
-    def look(self, *, screenshot: bool) -> Screen:
-        commands = [
-            "screencap -p" if screenshot else "true",
-            # A failed dump exits 0 and leaves the last one in place.
-            f"rm -f {_DUMP}; uiautomator dump {_DUMP} 2>&1; cat {_DUMP} 2>/dev/null",
-            "dumpsys window windows",
-        ]
-        reply = self._link.run(f"; echo -n {self._divider}; ".join(commands))
-        parts = reply.stdout.split(self._divider.encode())
-        if len(parts) != len(commands):
-            raise BadCapture(f"{self._link.serial}: the capture was cut short")
-        png, dump, windows = parts[0], parts[1], parts[2].decode(errors="replace")
-        try:
-            never_idle = b"could not get idle state" in dump and b"<hierarchy" not in dump
-            roots = [] if never_idle else hierarchy.parse(dump)
-            screen = Screen(roots, dumpsys.foreground_activity(windows))
-            if screenshot and (png or not dumpsys.is_secure(windows)):
-                screen.screenshot = whole_png(png)
-        except (HierarchyError, BadCapture) as error:
-            raise BadCapture(f"{self._link.serial}: {error}") from None
-        black = screenshot and is_black(screen)
-        screen.partial = "; ".join([NEVER_IDLE] * never_idle + [BLACK] * black) or None
-        return screen
+
+def app_nodes(screen: Screen) -> list[Element]:
+    """Return the screen's nodes, without those of the system bars and the keyboard."""
+    nodes: list[Element] = []
+    for root in screen.roots:
+        if not _is_system_bar(root) and ".inputmethod." not in root.package:
+            nodes.extend(root.walk())
+    return nodes
+
+
+def _is_system_bar(root: Element) -> bool:
+    """Whether a window is a strip of System UI's. Its notification shade fills the display."""
+    short, long = sorted((root.bounds.width, root.bounds.height))
+    return root.package in ("", "com.android.systemui") and long >= 2.5 * short
+
+
+def has_tree(screen: Screen) -> bool:
+    """Whether the tree of the app in front was read."""
+    return bool(app_nodes(screen)) and not is_flagged(screen, SPLASH)
+
+
+def screen_from(roots: Sequence[Element], windows: str) -> Screen:
+    """Make a screen from its tree and the output of ``dumpsys window windows``."""
+    screen = Screen(roots, dumpsys.foreground_activity(windows))
+    if dumpsys.shows_splash(windows):
+        flag(screen, SPLASH)
+    return screen
+
+
+def add_screencap(screen: Screen, output: bytes, windows: str) -> None:
+    """Give a screen the PNG that ``screencap`` printed. A secure window may leave it none."""
+    if output or not dumpsys.is_secure(windows):
+        screen.screenshot = whole_png(output)
+    if is_black(screen):
+        flag(screen, BLACK)
+
+
+def look_at_once(
+    link: Link,
+    read_tree: Callable[[], Sequence[Element]],
+    grab_pixels: Callable[[], Image.Image | bytes] | None,
+) -> Screen:
+    """Take a screenshot and then a tree; meanwhile, encode the one and ask for the activity.
+
+    ``grab_pixels`` returns an image or the output of ``screencap``. ``None`` takes no screenshot.
+    """
+    pixels = grab_pixels() if grab_pixels else None
+    with ThreadPoolExecutor(2) as threads:
+        asking = threads.submit(link.run, dumpsys.WINDOWS)
+        if isinstance(pixels, Image.Image):
+            encoding = threads.submit(_encode, pixels)
+        roots = read_tree()
+    windows = asking.result().text
+    screen = screen_from(roots, windows)
+    if isinstance(pixels, bytes):
+        add_screencap(screen, pixels, windows)
+    elif pixels is not None:
+        screen.screenshot, black = encoding.result()
+        if black:
+            flag(screen, BLACK)
+    return screen
+
+
+def _encode(image: Image.Image) -> tuple[bytes, bool]:
+    """Return an image as a PNG, and whether it is black."""
+    if image.mode != "RGB":
+        image = image.convert("RGB")
+    png = io.BytesIO()
+    image.save(png, "PNG", compress_level=1)
+    return png.getvalue(), is_blank(image)
 
 
 def whole_png(output: bytes) -> bytes:
-    """The PNG in ``screencap``'s output, which starts with a warning on some devices."""
-    if (start := output.find(_PNG)) < 0:
+    """Return the PNG in ``screencap``'s output, which starts with a warning on some devices."""
+    start = output.find(_PNG)
+    if start < 0:
         raise BadCapture(f"screencap gave no image: {output[:200].decode(errors='replace')!r}")
     png = output[start:]
     try:
@@ -85,4 +139,5 @@ def is_black(screen: Screen) -> bool:
     width, height = screen.size
     if isinstance(screen.screenshot, bytes) and len(screen.screenshot) > 4096 + width * height / 32:
         return False  # even the fastest deflate packs a black frame tighter, so skip decoding
-    return (image := screen.image) is None or is_blank(image)
+    image = screen.image
+    return image is None or is_blank(image)

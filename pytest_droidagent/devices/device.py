@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 import shlex
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -17,13 +17,20 @@ from ..core.episode import DeviceInfo, DeviceKind
 from ..core.errors import DeviceError, InvalidAction
 from ..core.screen import Screen
 from ..core.secrets import mask
-from . import apps, gestures
-from .capture import NEVER_IDLE, AdbCamera, BadCapture, Camera
-from .link import DeviceCommandError, Link
+from . import apps, capture, dumpsys, gestures, launching
+from .capture import BadCapture, Observer, UnreadScreen
+from .dumps import AdbObserver
+from .link import Completed, DeviceCommandError, Link
+from .resident import ResidentObserver
 from .settle import Settling
 
 _STAGED_APK = "/data/local/tmp/droidagent.apk"
 MOVES_THE_SCREEN = re.compile(r"(^|[;&|]\s*)\s*(input|monkey|am start)\b")
+_NEEDS_UI_AUTOMATION = re.compile(r"\buiautomator +(dump|events|runtest)\b|\bam +instrument\b")
+#: How many settle times a tree that is needed is waited for, beyond the limit of settling.
+_TREE_PATIENCE = 9
+#: So that there are few round trips, and each is well within its deadline.
+_COMMANDS_A_TRIP = 5
 
 
 class Device:
@@ -33,12 +40,26 @@ class Device:
         self.link = link
         #: Its number among the devices of the run, from 0. It stays the same after a relaunch.
         self.slot = slot
-        self.camera: Camera = AdbCamera(link)
+        self._dumps = AdbObserver(link)
+        #: How the screen is seen.
+        self.observer: Observer = self._dumps
         self.settling = settling or Settling()
         #: Does the next actions instead, as android_world's stock environment does its agents'.
         self.actuator: Callable[[], None] | None = None
         self._last: Screen | None = None
+        #: Whether something was done since ``_last`` was seen.
         self._acted = False
+        self._released = False
+        self._requires_trees = False
+
+    @property
+    def camera(self) -> Observer:
+        """Another name for ``observer``."""
+        return self.observer
+
+    @camera.setter
+    def camera(self, observer: Observer) -> None:
+        self.observer = observer
 
     @property
     def serial(self) -> str:
@@ -57,10 +78,24 @@ class Device:
             kind = "simulated"
         elif "1" in (get("ro.kernel.qemu"), get("ro.boot.qemu")):
             kind = "emulator"
-        return DeviceInfo(kind, self.serial, get("ro.build.fingerprint", ""), self.camera.method)
+        return DeviceInfo(kind, self.serial, get("ro.build.fingerprint", ""), self.observer.method)
+
+    @property
+    def has_hints(self) -> bool:
+        """Whether trees give the hints of text fields. API 33's plain dump does not."""
+        if self._observer_in_use() is not self._dumps:
+            return True
+        if self._dumps.has_hints is None:
+            self.read_screen()
+        return bool(self._dumps.has_hints)
 
     def observe(self) -> Screen:
-        """The screen, once it has settled."""
+        """Return the screen, once it has settled."""
+        if self._requires_trees:
+            return self.read_screen()
+        return self._observe()
+
+    def _observe(self) -> Screen:
         try:
             self._last = self._settled()
         except BadCapture:  # it has had its retries
@@ -72,17 +107,62 @@ class Device:
         return self._last
 
     def _settled(self) -> Screen:
-        """A failed dump gets two more tries, unless this screen is known never to be idle."""
-        last = self._last
-        restless = last.activity if last and NEVER_IDLE in (last.partial or "") else None
-        for _ in range(3):
-            screen = self.settling.settled(self.camera, last, expect_change=self._acted)
-            if NEVER_IDLE not in (screen.partial or "") or screen.activity == restless:
-                break
+        observer = self._observer_in_use()
+        return self.settling.settled(observer, self._last, expect_change=self._acted)
+
+    def _observer_in_use(self) -> Observer:
+        if self._released and isinstance(self.observer, ResidentObserver):
+            return self._dumps
+        return self.observer
+
+    def read_screen(self) -> Screen:
+        """Return a settled screen whose tree was read. After waiting, raise ``DeviceError``."""
+        seconds = self.settling.limit + _TREE_PATIENCE * self.settling.patience
+        deadline = time.monotonic() + seconds
+        screen = self._observe()
+        while not capture.has_tree(screen):
+            if time.monotonic() > deadline:
+                raise UnreadScreen(f"{self.serial}: the screen could not be read: {screen.partial}")
+            time.sleep(self.settling.limit / 20)
+            self._dumps.restless_activity = None  # so that the next dump gets its full time
+            screen = self._observe()
         return screen
 
+    @contextmanager
+    def requiring_trees(self) -> Iterator[None]:
+        """Make ``observe`` act as ``read_screen`` inside the block, as a task's check needs."""
+        before = self._requires_trees
+        self._requires_trees = True
+        try:
+            yield
+        finally:
+            self._requires_trees = before
+
+    def release_ui_automation(self) -> None:
+        """Stop the resident server, if it runs, and use plain dumps until it is reclaimed.
+
+        Android admits one client of UiAutomation at a time, and an agent may need to be that one.
+        """
+        self._released = True
+        if isinstance(self.observer, ResidentObserver):
+            self.observer.stop()
+
+    def reclaim_ui_automation(self) -> None:
+        """Let the resident server start again at the next look."""
+        self._released = False
+
+    @contextmanager
+    def ui_automation_released(self) -> Iterator[None]:
+        """Release UiAutomation for the length of the block."""
+        before = self._released
+        self.release_ui_automation()
+        try:
+            yield
+        finally:
+            self._released = before
+
     def wait_for(self, condition: str | Callable[[Screen], object], timeout: float = 10) -> Screen:
-        """The first screen that shows this text or passes this test; else ``TimeoutError``."""
+        """Return the first screen with this text or that passes this test, or ``TimeoutError``."""
         deadline = time.monotonic() + timeout
         while True:
             screen = self.observe()
@@ -114,14 +194,18 @@ class Device:
             self._input(gestures.scroll(action, screen))
         elif kind == "swipe":
             self._input(gestures.swipe(action, screen))
-        elif point := action.point(screen):
-            self._input(gestures.tap(kind, *point))
-        else:
+        elif kind in gestures.KEYS:
             self._input(gestures.KEYS[kind])
+        else:
+            point = action.point(screen)
+            assert point is not None  # the other kinds are taps
+            self._input(gestures.tap(kind, *point))
 
     def _current(self) -> Screen:
-        """The screen from just before an action, by which settling knows its effect."""
-        return self.observe() if self._acted or self._last is None else self._last
+        """Return the screen from just before an action, by which settling knows its effect."""
+        if self._acted or self._last is None:
+            return self._observe()
+        return self._last
 
     def expect_change(self) -> None:
         """Have the next ``observe`` wait for the effect of something done outside ``act``."""
@@ -132,34 +216,60 @@ class Device:
 
     def _type(self, action: Action, screen: Screen) -> None:
         commands = gestures.typing(str(action.text))
-        if point := action.point(screen):
-            self._input(gestures.tap("click", *point))
-            field = screen.find(editable=True, focused=True)
-            self._acted = not (field and field.bounds.contains(*point))
-            screen = self.observe()
         if action.clear_text:
             commands.insert(0, gestures.CLEAR)
         if action.press_enter is not False:
             commands.append(gestures.ENTER)
-        for start in range(0, len(commands), 5):  # few round trips, each well within its deadline
-            self._input(" && ".join(commands[start : start + 5]))
+        point = action.point(screen)
+        focused_screen = self._focus(point, screen) if point else screen
+        for start in range(0, len(commands), _COMMANDS_A_TRIP):
+            self._input(" && ".join(commands[start : start + _COMMANDS_A_TRIP]))
+        if focused_screen is None or focused_screen.partial or _has_focused_field(focused_screen):
+            return
         # Some apps take keys with no field in focus, so only the screen can tell.
-        unfocused = not screen.partial and not any(n.editable and n.focused for n in screen.nodes)
-        if unfocused and self.observe().same_as(screen):
+        if self._observe().same_as(focused_screen):
             raise InvalidAction("the text went nowhere: no text field had the focus")
 
+    def _focus(self, point: tuple[int, int], screen: Screen) -> Screen | None:
+        """Tap a field and wait until it takes keys. Return the screen then, if it was looked at."""
+        self._input(gestures.tap("click", *point))
+        fields = [node for node in screen.nodes if node.editable and node.bounds.contains(*point)]
+        if fields and self.settling.one_dump_is_enough(self._observer_in_use()):
+            # android_world's pause costs less than a dump. It is enough unless the tap led away.
+            time.sleep(self.settling.patience)
+            if dumpsys.foreground_activity(self.shell(dumpsys.WINDOWS)) == screen.activity:
+                return None
+        self._acted = not any(field.focused for field in fields)
+        return self._observe()
+
     def go_home(self) -> None:
-        at_home = "launcher" in self.observe().activity.lower()
+        """Press Home, and wait for the home screen to take the focus. It reads no tree."""
         self._input(gestures.HOME)
-        self._acted = not at_home
+        deadline = time.monotonic() + 2 * self.settling.patience
+        while time.monotonic() < deadline:
+            focus = dumpsys.focused_window(self.shell(dumpsys.FOCUS))
+            if launching.is_home_window(self.run, focus):
+                break
+            time.sleep(self.settling.gap)
+        # The effect has shown, so the next look need not wait for one.
+        self._last = None
+        self._acted = False
+
+    def run(self, command: str, timeout: float | None = None) -> Completed:
+        """Run a shell command, and return its exit status and output."""
+        if MOVES_THE_SCREEN.search(command):
+            self._acted = True
+        if _NEEDS_UI_AUTOMATION.search(command):
+            with self.ui_automation_released():
+                return self.link.run(command, timeout)
+        return self.link.run(command, timeout)
 
     def shell(
         self, command: str | Sequence[str], *, check: bool = False, timeout: float | None = None
     ) -> str:
-        """What a command printed. A list is quoted for you; ``check`` raises if it failed."""
+        """Return what a command printed. A list is quoted; ``check`` raises if it failed."""
         line = command if isinstance(command, str) else shlex.join(command)
-        self._acted = self._acted or bool(MOVES_THE_SCREEN.search(line))
-        reply = self.link.run(line, timeout)
+        reply = self.run(line, timeout)
         if check and reply.status:
             said = mask(reply.text).strip()[-500:]
             raise DeviceCommandError(
@@ -170,12 +280,13 @@ class Device:
     def push(self, source: bytes | str | PathLike[str], path: str) -> None:
         """Copy a local file, or bytes, to ``path`` on the device."""
         if not isinstance(source, bytes):
-            path += Path(source).name if path.endswith("/") else ""
+            if path.endswith("/"):
+                path += Path(source).name
             source = Path(source).read_bytes()
         self.link.write(path, source)
 
     def pull(self, path: str, destination: str | PathLike[str] | None = None) -> bytes:
-        """The content of a file on the device, also saved to ``destination`` if given."""
+        """Return the content of a file on the device, and save it to ``destination`` if given."""
         data = self.link.read(path)
         if destination is not None:
             Path(destination).write_bytes(data)
@@ -190,19 +301,21 @@ class Device:
 
     def launch(self, app: str) -> None:
         """Open an app by its android_world name, its package or a component."""
-        if (command := apps.launch_command(app)) is None:
-            raise InvalidAction(f"no app is known as {app!r}; a package name also works")
         self._current()
-        said = self.shell(command)
-        if re.search(r"^Error|monkey aborted", said, re.MULTILINE):
+        try:
+            launching.launch(self.run, app)
+        except InvalidAction:
             self._acted = False
-            raise InvalidAction(f"{app!r} could not be opened: {said.strip().splitlines()[-1]}")
+            raise
+        except DeviceCommandError as error:
+            raise DeviceCommandError(f"{self.serial}: {error}") from None
 
     def clear_app(self, app: str) -> None:
         """Stop an app and delete its data."""
         self.shell(["pm", "clear", apps.package_of(app) or app], check=True)
 
     def packages(self) -> list[str]:
+        """Return the names of the installed packages, sorted."""
         listing = self.shell("pm list packages", check=True)
         return sorted(re.findall(r"^package:(\S+)", listing, re.MULTILINE))
 
@@ -228,3 +341,7 @@ class Device:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.serial}>"
+
+
+def _has_focused_field(screen: Screen) -> bool:
+    return any(node.editable and node.focused for node in screen.nodes)

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import textwrap
 
 from ..core.action import Action
 from ..core.element import Bounds
@@ -10,6 +9,8 @@ from ..core.errors import InvalidAction
 from ..core.screen import Screen
 
 MAX_TEXT = 10_000
+#: A word, cut at 40 characters, with the space after it.
+_WORD = re.compile(r"[^ ]{1,40} ?| ")
 ENTER = "input keyevent KEYCODE_ENTER"
 HOME = "input keyevent KEYCODE_HOME"
 #: Ctrl+A, then Delete.
@@ -24,13 +25,16 @@ KEYS = {
 def tap(kind: str, x: int, y: int) -> str:
     if kind == "long_press":
         return f"input swipe {x} {y} {x} {y} 1000"
-    return " && ".join([f"input tap {x} {y}"] * (2 if kind == "double_tap" else 1))
+    if kind == "double_tap":
+        return f"input tap {x} {y} && input tap {x} {y}"
+    return f"input tap {x} {y}"
 
 
 def scroll(action: Action, screen: Screen) -> str:
-    """From the middle to the edge, against the direction. Index 0 means the whole screen."""
+    """Swipe from the middle to the edge, against the direction. Index 0 is the whole screen."""
     area = Bounds(0, 0, *screen.size)
-    if action.index and (element := action.element(screen)):
+    element = action.element(screen) if action.index else None
+    if element:
         area = element.bounds.clip(area)
     x, y = area.center
     ends = {
@@ -43,7 +47,7 @@ def scroll(action: Action, screen: Screen) -> str:
 
 
 def swipe(action: Action, screen: Screen) -> str:
-    """From edge to edge. As in android_world, "left" starts at the left edge."""
+    """Swipe from edge to edge. As in android_world, "left" starts at the left edge."""
     width, height = screen.size
     x, y = width // 2, height // 2
     paths = {
@@ -56,10 +60,14 @@ def swipe(action: Action, screen: Screen) -> str:
 
 
 def typing(text: str) -> list[str]:
-    """The commands that type exactly ``text``; a line break is the Enter key."""
+    """Return the commands that type exactly ``text``. A line break is the Enter key.
+
+    Each word has its own command: android_world found that long strings arrive out of order.
+    """
     if len(text) > MAX_TEXT:
         raise InvalidAction(f"the text has {len(text)} characters; the limit is {MAX_TEXT}")
-    if foreign := re.search(r"[^ -~\n]", text):
+    foreign = re.search(r"[^ -~\n]", text)
+    if foreign:
         raise InvalidAction(
             f"nothing was typed: adb can type only printable ASCII, and not {foreign[0]!r}"
         )
@@ -69,6 +77,6 @@ def typing(text: str) -> list[str]:
         if piece == "\n":
             commands.append(ENTER)
         elif piece:
-            chunks = textwrap.wrap(piece, 200, drop_whitespace=False)
-            commands += [f"input text {shlex.quote(c.replace(' ', '%s'))}" for c in chunks]
+            for word in _WORD.findall(piece):
+                commands.append(f"input text {shlex.quote(word.replace(' ', '%s'))}")
     return commands

@@ -52,6 +52,8 @@ class Server(NamedTuple):
 
 
 class Completed(NamedTuple):
+    """A shell command's exit status and output."""
+
     status: int
     stdout: bytes
     stderr: bytes
@@ -62,27 +64,33 @@ class Completed(NamedTuple):
 
 
 class _Socket(socket.socket):
-    """adbutils times each read, so that a trickle never ends; this times the whole call."""
+    """A socket with one deadline for a whole call, where adbutils would time each read."""
 
     deadline: float
 
-    def _wind_down(self) -> None:
-        if (left := self.deadline - time.monotonic()) <= 0:
+    def _limit_to_deadline(self) -> None:
+        """Give the next read or write only the time that is left."""
+        left = self.deadline - time.monotonic()
+        if left <= 0:
             raise TimeoutError
         self.settimeout(left)
 
     def recv(self, size: int, flags: int = 0, /) -> bytes:
-        self._wind_down()
+        self._limit_to_deadline()
         return super().recv(size, flags)
 
+    def recv_into(self, buffer: Any, nbytes: int = 0, flags: int = 0) -> int:
+        self._limit_to_deadline()
+        return super().recv_into(buffer, nbytes, flags)
+
     def send(self, data: Any, flags: int = 0, /) -> int:
-        self._wind_down()
+        self._limit_to_deadline()
         self.sendall(data, flags)  # adbutils ignores a short write
         return len(data)
 
 
 class _Connection(adbutils.AdbConnection):
-    """Unlike its parent, it neither starts a local adb server nor sleeps as it closes."""
+    """A connection that neither starts a local adb server nor sleeps as it closes."""
 
     def __init__(self, server: Server, deadline: float) -> None:
         plain = socket.create_connection(server, max(0.001, deadline - time.monotonic()))
@@ -120,7 +128,8 @@ class Client(adbutils.AdbClient):
     @contextmanager
     def call(self, what: str, timeout: float) -> Iterator[None]:
         """Bound all that is done inside, and turn each way of failing into a ``DeviceError``."""
-        self._call.deadline, self._call.connections = time.monotonic() + timeout, []
+        self._call.deadline = time.monotonic() + timeout
+        self._call.connections = []
         try:
             yield
         except (TimeoutError, adbutils.AdbTimeout):
@@ -140,7 +149,9 @@ class Link:
     """Shell commands, files and services of one device. Every call ends within ``timeout``."""
 
     def __init__(self, server: Server, serial: str, timeout: float = 60) -> None:
-        self.server, self.serial, self.timeout = server, serial, timeout
+        self.server = server
+        self.serial = serial
+        self.timeout = timeout
         self._client = Client(server)
         self._device = self._client.device(serial)
         #: One event for each call under way, and the seconds spent on calls that failed.
@@ -150,7 +161,8 @@ class Link:
     @contextmanager
     def waiting(self) -> Iterator[None]:
         """Account for a wait on the device, so that its silence is not put down to the agent."""
-        start, over = time.monotonic(), threading.Event()
+        start = time.monotonic()
+        over = threading.Event()
         try:
             self.under_way.add(over)
             yield
@@ -189,15 +201,31 @@ class Link:
         raise FileNotFoundError(f"{path} does not exist on {self.serial}, or cannot be read")
 
     def service(self, name: str) -> str:
-        """The reply of one of adbd's own services, such as ``root:``."""
+        """Return the reply of one of adbd's own services, such as ``root:``."""
         with self._call(name):
-            connection = self._device.open_transport()
-            connection.send_command(name)
-            connection.check_okay()
-            return str(connection.read_until_close())
+            return str(self._open(name).read_until_close())
+
+    @contextmanager
+    def connected(self, service: str, timeout: float | None = None) -> Iterator[socket.socket]:
+        """Give a socket to a service, such as ``tcp:9008``. The whole block has one deadline."""
+        with self._call(service, timeout):
+            yield self._open(service).conn
+
+    def open_stream(self, service: str) -> socket.socket:
+        """Return a socket to a service that has no deadline, and that the caller must close."""
+        with self.connected(service) as bounded:
+            stream = socket.socket(fileno=bounded.detach())
+        stream.settimeout(None)
+        return stream
+
+    def _open(self, service: str) -> Any:
+        connection = self._device.open_transport()
+        connection.send_command(service)
+        connection.check_okay()
+        return connection
 
     def emu(self, command: str) -> str:
-        """The reply of the emulator's console, which adb's server has no part in."""
+        """Return the reply of the emulator's console, which adb's server has no part in."""
         port = console.port_of(self.serial) or self.run(f"getprop {console.PROPERTY}").text.strip()
         if not str(port).isdecimal():
             raise DeviceCommandError(

@@ -1,19 +1,36 @@
 """Waits for a screen to settle, by looking at it."""
 
+import math
 import time
 from dataclasses import dataclass
 
+from ..core.element import Element
 from ..core.screen import Screen
-from .capture import BLACK, NEVER_IDLE, BadCapture, Camera
+from . import capture
+from .capture import BLACK, NO_HIERARCHY, NO_TREE, SPLASH, BadCapture, Observer
+from .dumps import AdbObserver
 
 UNSETTLED = "the screen was still changing"
+EMPTY = "the tree stayed empty"
+FEATURELESS = "the app showed nothing to read or tap, as on a splash screen"
+
+# Quiet times, as shares of the settle time. A dump needs none: it waits for quiet by itself.
+#: How long an action's animation runs. The tree may not show it, but a screenshot would.
+_ANIMATION = 0.45
+#: How long a tree must stay the same.
+_QUIET = 0.25
+#: The same for a new activity, which often draws its frame before its content.
+_QUIET_IN_NEW_ACTIVITY = 0.5
+#: The seconds of quiet for which ``uiautomator dump`` waits.
+_DUMP_IDLE_WAIT = 1.0
 
 
 @dataclass(frozen=True)
 class Settling:
-    """All in seconds."""
+    """How long to wait for a screen. All times are in seconds."""
 
-    #: How long an action may take to show before it is held to have changed nothing.
+    #: The settle time: how long an action may take to show before it is held to have changed
+    #: nothing.
     patience: float = 1.0
     #: The least time between two looks that must agree: two frames at 60 Hz.
     gap: float = 0.034
@@ -22,39 +39,174 @@ class Settling:
     #: How many unusable captures in a row make a device error.
     attempts: int = 4
 
-    def settled(self, camera: Camera, last: Screen | None, *, expect_change: bool) -> Screen:
-        """Look until two trees in a row agree, with the screenshot taken between them.
+    def settled(self, observer: Observer, last: Screen | None, *, expect_change: bool) -> Screen:
+        """Look until the screen is at rest, and return it with a screenshot.
 
-        ``last`` is the screen seen before. With no action since, it is the first of the two.
+        ``last`` is the screen seen before, and ``expect_change`` says that something was done
+        since. A screen that does not come to rest in time is returned flagged as partial.
         """
-        start = time.monotonic()
-        previous = None if expect_change else last
-        before = last.fingerprint if last and expect_change else None
-        pairs = 0
+        if last and not expect_change and self._is_unchanged(observer, last):
+            return Screen(last.roots, last.activity, last.screenshot)
+        wait = _Wait(self, observer, last, expect_change)
         while True:
-            looked = time.monotonic()
-            screen = self._look(camera, screenshot=previous is not None)
-            waited = time.monotonic() - start
-            if expect_change:  # with no earlier screen, this one may be from before the action
-                before = before or screen.fingerprint
-            if previous is not None:
-                pairs += 1
-                partial = screen.partial or ""
-                early = screen.fingerprint == before or BLACK in partial
-                steady = screen.fingerprint == previous.fingerprint
-                if NEVER_IDLE in partial or (steady and not (early and waited < self.patience)):
-                    return screen
-                # On a slow device one pair of looks can outlast the limit.
-                if waited > max(self.limit, self.patience) and pairs > 2:
-                    screen.partial = screen.partial or UNSETTLED
-                    return screen
-            previous = screen
-            time.sleep(max(0, looked + self.gap - time.monotonic()))
+            screenshot = wait.until_next_look()
+            began = time.monotonic()
+            screen = self._look(observer, screenshot=screenshot)
+            wait.note(screen, began)
+            if screenshot and wait.is_over():
+                return wait.result()
 
-    def _look(self, camera: Camera, *, screenshot: bool) -> Screen:
+    def one_dump_is_enough(self, observer: Observer) -> bool:
+        """Whether this observer's dumps are seen to wait for quiet, and so need no second one."""
+        if not isinstance(observer, AdbObserver) or observer.seconds is None:
+            return False
+        return observer.seconds >= min(self.patience or _DUMP_IDLE_WAIT, _DUMP_IDLE_WAIT)
+
+    def _is_unchanged(self, observer: Observer, last: Screen) -> bool:
+        """Whether a screenshot shows that ``last`` still holds, where that saves a slow dump."""
+        if not isinstance(observer, AdbObserver) or last.partial:
+            return False
+        return self.one_dump_is_enough(observer) and observer.still_shows(last)
+
+    def _look(self, observer: Observer, *, screenshot: bool) -> Screen:
         for attempt in range(1, self.attempts):
             try:
-                return camera.look(screenshot=screenshot)
+                return observer.look(screenshot=screenshot)
             except BadCapture:
                 time.sleep(self.gap * attempt**2)
-        return camera.look(screenshot=screenshot)
+        return observer.look(screenshot=screenshot)
+
+
+class _Wait:
+    """One wait for a screen: what the looks so far showed, and when one can be the last."""
+
+    def __init__(
+        self, settling: Settling, observer: Observer, last: Screen | None, expect_change: bool
+    ) -> None:
+        self._settling = settling
+        self._observer = observer
+        self._last = last
+        self._expect_change = expect_change
+        self._start = time.monotonic()
+        self._limit = self._start + max(settling.limit, settling.patience)
+        #: What the quiet times are shares of.
+        self._unit = 0 if isinstance(observer, AdbObserver) else settling.patience
+        #: The screen from before the action. With none, the first look may still show it.
+        self._before = last
+        #: The latest look. With no action since, the screen seen before counts as one.
+        self._screen = None if expect_change else last
+        self._looks = 0
+        self._look_began = -math.inf
+        self._look_seconds = 0.0
+        #: Whether the latest look agreed with the one before it, and since when all have.
+        self._agreed = False
+        self._steady_since = -math.inf
+
+    def until_next_look(self) -> bool:
+        """Sleep until it is time to look. Return whether that look needs a screenshot.
+
+        Only a look that can be the last needs one.
+        """
+        _sleep_until(self._look_began + self._settling.gap)
+        if self._settling.one_dump_is_enough(self._observer):
+            return True
+        if self._screen is None:
+            return self._last is not None and _is_treeless(self._last)
+        if self._looks == 0:
+            return True
+        due = self._due(self._screen)
+        if due > time.monotonic() + self._look_seconds:
+            return False
+        _sleep_until(due)
+        return True
+
+    def note(self, screen: Screen, began: float) -> None:
+        """Take in a look that has just ended."""
+        self._agreed = self._screen is not None and _look_alike(screen, self._screen)
+        if not self._agreed:
+            self._steady_since = began
+        self._screen = screen
+        self._before = self._before or screen
+        self._looks += 1
+        self._look_began = began
+        self._look_seconds = time.monotonic() - began
+
+    def is_over(self) -> bool:
+        """Whether the latest look is the one to return."""
+        # On a slow device one pair of looks can outlast the limit.
+        out_of_time = time.monotonic() > self._limit and self._looks > 3
+        return self._is_at_rest() or out_of_time
+
+    def result(self) -> Screen:
+        """Return the latest look, flagged with whatever is still wrong with it."""
+        screen = self._screen
+        assert screen is not None
+        if not screen.partial and not self._is_at_rest():
+            capture.flag(screen, UNSETTLED)
+        reason = _why_loading(screen)
+        if reason and not capture.is_flagged(screen, reason):
+            capture.flag(screen, reason)
+        return screen
+
+    def _is_at_rest(self) -> bool:
+        screen = self._screen
+        assert screen is not None
+        if _is_treeless(screen) and not capture.is_flagged(screen, NO_TREE):
+            return True  # the observer has done its own waiting, and no tree will come
+        confirmed = self._agreed or self._settling.one_dump_is_enough(self._observer)
+        return confirmed and self._look_began >= self._due(screen)
+
+    def _due(self, screen: Screen) -> float:
+        """Return the earliest time at which a look that shows this screen can begin as the last."""
+        same_activity = self._last is not None and self._last.activity == screen.activity
+        quiet = _QUIET if same_activity else _QUIET_IN_NEW_ACTIVITY
+        times = [self._steady_since + quiet * self._unit]
+        if self._expect_change:
+            times.append(self._start + _ANIMATION * self._unit)
+        if self._shows_no_effect(screen) or capture.is_flagged(screen, BLACK):
+            times.append(self._start + self._settling.patience - self._look_seconds)
+        # An app that was still blank at the last limit, as a game is, is not waited for again.
+        was_blank = same_activity and self._last is not None and _why_loading(self._last)
+        if _why_loading(screen) and not was_blank:
+            times.append(self._limit)
+        return max(times)
+
+    def _shows_no_effect(self, screen: Screen) -> bool:
+        if not self._expect_change or self._before is None:
+            return False
+        return _look_alike(screen, self._before)
+
+
+def _look_alike(one: Screen, other: Screen) -> bool:
+    """Whether two looks agree, apart from a clock or timer that ticked between them."""
+    return one.fingerprint == other.fingerprint
+
+
+def _is_treeless(screen: Screen) -> bool:
+    """Whether the observer has said why it has no tree."""
+    return capture.is_flagged(screen, NO_HIERARCHY)
+
+
+def _why_loading(screen: Screen) -> str | None:
+    """Return why the screen looks like one that an app shows while it loads, if it does."""
+    if capture.is_flagged(screen, SPLASH):
+        return SPLASH
+    if _is_treeless(screen):
+        return None
+    nodes = capture.app_nodes(screen)
+    if not nodes:
+        return EMPTY
+    if not any(_is_content(node) for node in nodes):
+        return FEATURELESS
+    return None
+
+
+def _is_content(node: Element) -> bool:
+    """Whether a node is something to read or to use, unlike a logo or a spinner."""
+    if not node.visible or node.class_name.endswith("ProgressBar"):
+        return False
+    return bool(node.text) or node.clickable or node.editable or node.checkable or node.scrollable
+
+
+def _sleep_until(moment: float) -> None:
+    time.sleep(max(0, moment - time.monotonic()))

@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from ..androidworld import forwarder
 from ..core.errors import DeviceError, HarnessError, TaskError, describe
 from ..devices import avd, health, host
 from ..devices.device import Device
 from ..devices.link import DeviceCommandError, Link, Server
 from ..devices.pool import DeviceAddress, DeviceRequest, Pool, physical_refusal
 from ..devices.settle import Settling
+from . import observation
 
 #: How often in a row a device is relaunched before it is retired.
 RELAUNCHES = 2
@@ -47,9 +47,15 @@ class Preparation:
     settling: Settling = field(default_factory=Settling)
     #: The run's name, by which a crashed worker's replacement knows a prepared device.
     token: str = field(default_factory=lambda: secrets.token_hex(8))
+    #: Whether ``auto`` may choose the resident server. Its screens can differ from a plain dump's.
+    allow_resident: bool = True
+    #: Whether ``auto`` may choose the forwarder, which an agent's ``uiautomator`` would silence.
+    allow_forwarder: bool = True
 
 
 class DeviceManager:
+    """Hands out one slot's device, ready for an episode, and mends it after a failure."""
+
     def __init__(
         self,
         address: DeviceAddress,
@@ -58,42 +64,61 @@ class DeviceManager:
         wanted: DeviceRequest,
         preparation: Preparation,
     ) -> None:
-        self.address, self.slot, self._supplier = address, slot, supplier
-        self._wanted, self._preparation = wanted, preparation
+        self.address = address
+        self.slot = slot
+        self._supplier = supplier
+        self._request = wanted
+        self._preparation = preparation
         self.device: Device | None = None
         #: Why it is retired, once it is.
         self.retired: str | None = None
         #: Failures since the last episode that went well.
-        self._strikes = 0
+        self._failures = 0
         self._open = ExitStack()
+        #: What the user should know, such as why ``auto`` fell back. Each is here once.
+        self.notes: list[str] = []
+        #: The method that each device has been brought up with, by serial.
+        self._methods: dict[str, str] = {}
 
     def ready(self) -> Device:
-        """The device, having just passed its check. After a failure it is a new object."""
+        """Return the device, having just checked it. After a failure it is a new object."""
         if self.device and not self.retired:
-            with suppress(DeviceError):
-                seconds = min(self._wanted.timeout, 10)
-                pulse = health.await_ready(self.device, seconds, self._raise_if_ended)
-                if pulse.prepared_by == self._preparation.token:
-                    return self.device
+            if self._is_still_ready(self.device):
+                self.device.reclaim_ui_automation()
+                return self.device
             self.failed()
         while not self.retired:
             try:
                 self.device = self._revive()
                 return self.device
             except HarnessError as error:
-                if address := self._supplier.spare(self.slot):
-                    self.address, self._strikes = address, 0
-                else:
-                    self.retire(str(error))
+                self._replace_or_retire(str(error))
         raise Retired(self.retired)
+
+    def _is_still_ready(self, device: Device) -> bool:
+        seconds = min(self._request.timeout, 10)
+        try:
+            status = health.await_ready(device, seconds, self._raise_if_ended)
+        except DeviceError:
+            return False
+        return status.prepared_by == self._preparation.token
+
+    def _replace_or_retire(self, cause: str) -> None:
+        spare = self._supplier.spare(self.slot)
+        if spare is None:
+            self.retire(cause)
+        else:
+            self.address = spare
+            self._failures = 0
 
     def failed(self) -> None:
         """Take note that the device let an episode down, so that it is revived before the next."""
-        self._strikes += 1
+        self._failures += 1
         self.close()
 
     def served(self) -> None:
-        self._strikes = 0
+        """Take note that an episode went well."""
+        self._failures = 0
 
     def retire(self, cause: str) -> None:
         self.retired = f"{self.address.serial} is retired: {cause}"
@@ -101,25 +126,25 @@ class DeviceManager:
 
     def confirm(self, device: Device) -> None:
         """Raise if the device, and not the agent, may have decided the episode just played."""
-        pulse = health.Pulse.of(device)
-        if pulse.prepared_by != self._preparation.token:
+        status = health.read_status(device)
+        if status.prepared_by != self._preparation.token:
             raise DeviceError(f"{device.serial} restarted during the episode")
-        if pulse.system_hangs:
-            raise DeviceError(f"{device.serial}: a system dialog took the screen: {pulse.focus}")
+        if health.system_hangs(device, status):
+            raise DeviceError(f"{device.serial}: a system dialog took the screen: {status.focus}")
 
     def logs(self) -> dict[str, str]:
-        """By file name."""
+        """Return the device's log and the emulator's output, by file name."""
         logs = {"logcat.txt": health.logcat(self._connect())}
-        return logs | (
-            {"emulator.txt": avd.output(Path(self.address.log))} if self.address.log else {}
-        )
+        if self.address.log:
+            logs["emulator.txt"] = avd.output(Path(self.address.log))
+        return logs
 
     def close(self) -> None:
         self.device = None
         self._open.close()
 
     def _connect(self) -> Device:
-        link = Link(Server.parse(self.address.server), self.address.serial, self._wanted.timeout)
+        link = Link(Server.parse(self.address.server), self.address.serial, self._request.timeout)
         return Device(link, self._preparation.settling, self.slot)
 
     def _raise_if_ended(self) -> None:
@@ -127,59 +152,86 @@ class DeviceManager:
             avd.raise_if_ended(self.address.serial, Path(self.address.log))
 
     def _revive(self) -> Device:
-        """The cheap remedy first, unless that was the one which did not last."""
-        remedies = [self._reconnect] * 2
-        if self.address.log:
-            remedies[self._strikes < 2 :] = [self._relaunch] * RELAUNCHES
-        for remedy in remedies[:-1]:
+        """Try each remedy in turn, and return the device as soon as one brings it up."""
+        *first_remedies, last_remedy = self._remedies()
+        for remedy in first_remedies:
             with suppress(DeviceError):
                 return self._bring_up(remedy())
-            self._strikes = self._strikes or 1
-        return self._bring_up(remedies[-1]())
+            self._failures = max(self._failures, 1)
+        return self._bring_up(last_remedy())
+
+    def _remedies(self) -> list[Callable[[], float]]:
+        """Return the remedies to try. Each returns the seconds in which it should have worked."""
+        if not self.address.log:  # it is not ours to relaunch
+            return [self._reconnect, self._reconnect]
+        relaunches: list[Callable[[], float]] = [self._relaunch] * RELAUNCHES
+        if self._failures >= 2:  # reconnecting did not last
+            return relaunches
+        return [self._reconnect, *relaunches]
 
     def _reconnect(self) -> float:
-        """Each remedy gives the seconds in which it should have worked."""
-        if not self._strikes:
-            return self._wanted.timeout * (BOOT if self.address.log else 1)
-        host.ensure_running(server := Server.parse(self.address.server), self._wanted.adb_path)
+        timeout = self._request.timeout
+        if not self._failures:  # this is its first use, so an emulator of ours may be booting
+            return timeout * BOOT if self.address.log else timeout
+        server = Server.parse(self.address.server)
+        host.ensure_running(server, self._request.adb_path)
         host.reconnect(server, self.address.serial)
-        return self._wanted.timeout
+        return timeout
 
     def _relaunch(self) -> float:
-        host.ensure_running(Server.parse(self.address.server), self._wanted.adb_path)
+        host.ensure_running(Server.parse(self.address.server), self._request.adb_path)
         self._supplier.relaunch(self.slot)
-        return self._wanted.timeout * BOOT
+        return self._request.timeout * BOOT
 
     def _bring_up(self, seconds: float) -> Device:
+        """Connect, wait for the device, choose how to observe it, and prepare it if need be."""
         self.close()
-        device, preparation = self._connect(), self._preparation
-        pulse = health.await_ready(device, seconds, self._raise_if_ended)
-        if (physical := device.info.kind == "physical") and not self._wanted.allow_physical:
+        device = self._connect()
+        status = health.await_ready(device, seconds, self._raise_if_ended)
+        physical = device.info.kind == "physical"
+        if physical and not self._request.allow_physical:
             raise HarnessError(physical_refusal(device.serial))
         try:
-            if preparation.upstream:
+            if self._preparation.upstream:
                 device.root()
             elif not physical:
                 health.try_root(device)
-            self._choose_camera(device)
-            if pulse.prepared_by != preparation.token:
+            self._start_observing(device)
+            if status.prepared_by != self._preparation.token:
                 self._prepare(device)
         except DeviceCommandError as error:
             raise HarnessError(str(error)) from None  # no relaunch would help
-        if self._strikes:
+        if self._failures:
             device.observe()
         return device
 
-    def _choose_camera(self, device: Device) -> None:
-        observe, port = self._preparation.observe, None
-        if observe == "forwarder" or (observe == "auto" and self._preparation.upstream):
-            port = self.address.grpc_port or forwarder.grpc_port(device)
-        if port:
-            self._open.enter_context(forwarder.attached(device, port))
-        elif observe == "forwarder":
-            raise HarnessError(f"{device.serial} has no open gRPC port. {forwarder.REMEDY}")
-        else:
-            forwarder.switch(device, on=False)  # uiautomator must not run beside it
+    def _start_observing(self, device: Device) -> None:
+        """Give the device its observer. A device keeps its method through restarts."""
+        known = self._methods.get(device.serial)
+        target = observation.Target(device, self.address.grpc_port, proven=known is not None)
+        method = known or self._preparation.observe
+        automatic = method == "auto"
+        if automatic:
+            method = observation.preferred(
+                target,
+                allow_forwarder=self._preparation.upstream and self._preparation.allow_forwarder,
+                allow_resident=self._preparation.allow_resident,
+            )
+        try:
+            self._open.enter_context(observation.METHODS[method](target))
+        except DeviceError as error:
+            if not (automatic and method == "resident"):
+                raise
+            device.shell("true")  # a device that is gone is no reason to fall back
+            reason = str(error).removeprefix(f"{device.serial}: ")
+            target.notes.append(
+                f"{device.serial} is observed by adb, which is slower, because the resident "
+                f"server failed its first test: {reason}"
+            )
+            method = "adb"
+            self._open.enter_context(observation.METHODS[method](target))
+        self._methods[device.serial] = method
+        self.notes += [note for note in target.notes if note not in self.notes]
 
     def _prepare(self, device: Device) -> None:
         for apk in self._preparation.apks:
@@ -191,7 +243,7 @@ class DeviceManager:
         except Exception as error:
             raise TaskError(f"preparing {device.serial}: {describe(error)}") from error
         device.shell(["setprop", health.PREPARED, self._preparation.token], check=True)
-        health.await_ready(device, self._wanted.timeout, self._raise_if_ended)
+        health.await_ready(device, self._request.timeout, self._raise_if_ended)
 
 
 @contextmanager
