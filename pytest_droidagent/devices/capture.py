@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from PIL import Image
 
@@ -39,6 +39,14 @@ class Observer(Protocol):
 
     def look(self, *, screenshot: bool) -> Screen:
         """Return the screen as it is now, settled or not."""
+
+
+@runtime_checkable
+class Releasable(Protocol):
+    """An observer that keeps something running which clashes with other users of UiAutomation."""
+
+    def release(self) -> None:
+        """Stop what is running, until the next look."""
 
 
 def flag(screen: Screen, reason: str) -> None:

@@ -18,10 +18,9 @@ from ..core.errors import DeviceError, InvalidAction
 from ..core.screen import Screen
 from ..core.secrets import mask
 from . import apps, capture, dumpsys, gestures, launching
-from .capture import BadCapture, Observer, UnreadScreen
+from .capture import BadCapture, Observer, Releasable, UnreadScreen
 from .dumps import AdbObserver
 from .link import Completed, DeviceCommandError, Link
-from .resident import ResidentObserver
 from .settle import Settling
 
 _STAGED_APK = "/data/local/tmp/droidagent.apk"
@@ -49,6 +48,8 @@ class Device:
         self._last: Screen | None = None
         #: Whether something was done since ``_last`` was seen.
         self._acted = False
+        #: When ``_last`` was seen, unless a command has been sent since.
+        self._seen_at: float | None = None
         self._released = False
         self._requires_trees = False
 
@@ -104,6 +105,15 @@ class Device:
             time.sleep(self.settling.patience)
             self._last = self._settled()
         self._acted = False
+        self._seen_at = time.monotonic()
+        return self._last
+
+    def just_settled(self) -> Screen | None:
+        """Return the screen last observed, if that was a moment ago and nothing was done since."""
+        if self._acted or self._seen_at is None:
+            return None
+        if time.monotonic() - self._seen_at >= self.settling.patience:
+            return None
         return self._last
 
     def _settled(self) -> Screen:
@@ -111,7 +121,7 @@ class Device:
         return self.settling.settled(observer, self._last, expect_change=self._acted)
 
     def _observer_in_use(self) -> Observer:
-        if self._released and isinstance(self.observer, ResidentObserver):
+        if self._released and isinstance(self.observer, Releasable):
             return self._dumps
         return self.observer
 
@@ -119,14 +129,14 @@ class Device:
         """Return a settled screen whose tree was read. After waiting, raise ``DeviceError``."""
         seconds = self.settling.limit + _TREE_PATIENCE * self.settling.patience
         deadline = time.monotonic() + seconds
-        screen = self._observe()
-        while not capture.has_tree(screen):
+        while True:
+            self._dumps.restless_activity = None  # so that a dump gets its full time
+            screen = self._observe()
+            if capture.has_tree(screen):
+                return screen
             if time.monotonic() > deadline:
                 raise UnreadScreen(f"{self.serial}: the screen could not be read: {screen.partial}")
             time.sleep(self.settling.limit / 20)
-            self._dumps.restless_activity = None  # so that the next dump gets its full time
-            screen = self._observe()
-        return screen
 
     @contextmanager
     def requiring_trees(self) -> Iterator[None]:
@@ -139,16 +149,16 @@ class Device:
             self._requires_trees = before
 
     def release_ui_automation(self) -> None:
-        """Stop the resident server, if it runs, and use plain dumps until it is reclaimed.
+        """Stop the resident server or the forwarder, and use plain dumps until reclaimed.
 
         Android admits one client of UiAutomation at a time, and an agent may need to be that one.
         """
         self._released = True
-        if isinstance(self.observer, ResidentObserver):
-            self.observer.stop()
+        if isinstance(self.observer, Releasable):
+            self.observer.release()
 
     def reclaim_ui_automation(self) -> None:
-        """Let the resident server start again at the next look."""
+        """Let the resident server or the forwarder start again at the next look."""
         self._released = False
 
     @contextmanager
@@ -182,6 +192,7 @@ class Device:
         if kind in ("status", "answer"):
             return
         screen = self._current()
+        self._seen_at = None
         if self.actuator:
             self.actuator()
         elif kind == "wait":
@@ -257,6 +268,7 @@ class Device:
 
     def run(self, command: str, timeout: float | None = None) -> Completed:
         """Run a shell command, and return its exit status and output."""
+        self._seen_at = None
         if MOVES_THE_SCREEN.search(command):
             self._acted = True
         if _NEEDS_UI_AUTOMATION.search(command):

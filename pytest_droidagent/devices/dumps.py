@@ -1,5 +1,6 @@
 """Observes a device over plain adb, with ``uiautomator dump`` and ``screencap``."""
 
+import re
 import secrets
 import time
 
@@ -14,6 +15,7 @@ from .link import Link
 _FILE = "/data/local/tmp/droidagent-dump.xml"
 _SCREENCAP = "screencap -p"
 _GAVE_UP = b"could not get idle state"
+_TAKEN = re.compile(rb"\bKilled\b|already registered")
 #: How many dumps must find no idle state before a screen is held never to rest.
 _IDLE_ATTEMPTS = 3
 #: How long a dump is given on such a screen, as a multiple of the time of the last good one.
@@ -83,6 +85,11 @@ class AdbObserver:
         )
         seconds = time.monotonic() - start
         windows = listing.decode(errors="replace")
+        if b"<hierarchy" not in dump and _TAKEN.search(dump):
+            raise BadCapture(
+                f"{self._link.serial}: uiautomator was killed, as it is when another client of "
+                "UiAutomation, such as Appium, is already registered"
+            )
         try:
             if _GAVE_UP in dump and b"<hierarchy" not in dump:
                 screen = capture.screen_from((), windows)

@@ -25,7 +25,7 @@ _OPTIONS = [
 
 
 class GrpcScreenshots:
-    """A channel to an emulator on this machine. Making one raises ``ImportError`` without grpcio."""
+    """A channel to an emulator on this machine. Without grpcio it raises ``ImportError``."""
 
     def __init__(self, port: int, timeout: float) -> None:
         import grpc

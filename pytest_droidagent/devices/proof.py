@@ -18,7 +18,7 @@ _ATTEMPTS = 2
 def prove(resident: ResidentObserver, plain: AdbObserver, settling: Settling) -> None:
     """Raise ``DeviceError`` unless both observers show the same screen."""
     for _ in range(_ATTEMPTS):
-        resident.stop()  # Android admits one of the two at a time
+        resident.release()  # Android admits one of the two at a time
         try:
             dumped = settling.settled(plain, None, expect_change=False)
         except BadCapture:

@@ -44,7 +44,7 @@ class ResidentObserver:
                 raise
             except DeviceError as error:
                 # adbd has restarted, or the server has lost its connection to Android.
-                self.stop()
+                self.release()
                 if isinstance(error, CallFailed) and "StackOverflowError" in str(error):
                     return self._dumps.look(screenshot=screenshot)  # the tree is too deep for it
                 return self._look(screenshot)
@@ -76,7 +76,7 @@ class ResidentObserver:
         return self._link.run("screencap -p").stdout
 
     def use_grpc(self, port: int) -> None:
-        """Take screenshots from this port of the emulator, or raise ``DeviceError`` with why not."""
+        """Take screenshots from this port of the emulator, or raise ``DeviceError``."""
         try:
             grpc = GrpcScreenshots(port, min(self._link.timeout, 5))
         except ImportError:
@@ -97,14 +97,14 @@ class ResidentObserver:
         """Whether a server that was not started here answers on the device."""
         return not self._started and self._server.answers()
 
-    def stop(self) -> None:
+    def release(self) -> None:
         """Free UiAutomation for another client. The next look starts the server again."""
         with self._lock:
             self._started = False
             self._server.stop()
 
     def close(self) -> None:
-        self.stop()
+        self.release()
         if self._grpc:
             self._grpc.close()
             self._grpc = None

@@ -4,6 +4,7 @@ import math
 import time
 from dataclasses import dataclass
 
+from ..core import comparison
 from ..core.element import Element
 from ..core.screen import Screen
 from . import capture
@@ -122,7 +123,7 @@ class _Wait:
 
     def note(self, screen: Screen, began: float) -> None:
         """Take in a look that has just ended."""
-        self._agreed = self._screen is not None and _look_alike(screen, self._screen)
+        self._agreed = self._screen is not None and comparison.is_at_rest(self._screen, screen)
         if not self._agreed:
             self._steady_since = began
         self._screen = screen
@@ -174,12 +175,7 @@ class _Wait:
     def _shows_no_effect(self, screen: Screen) -> bool:
         if not self._expect_change or self._before is None:
             return False
-        return _look_alike(screen, self._before)
-
-
-def _look_alike(one: Screen, other: Screen) -> bool:
-    """Whether two looks agree, apart from a clock or timer that ticked between them."""
-    return one.fingerprint == other.fingerprint
+        return comparison.same_tree(self._before, screen)
 
 
 def _is_treeless(screen: Screen) -> bool:
