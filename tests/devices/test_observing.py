@@ -1,6 +1,7 @@
 """No black, stale or truncated capture passes for a real one."""
 
 import io
+import itertools
 import socket
 import threading
 import time
@@ -76,7 +77,9 @@ def test_a_slow_screen_is_waited_for(device, phone):
 
 def test_a_screen_that_keeps_changing_is_flagged(device, phone):
     device.settling = Settling(patience=0, limit=0)
-    spoil(phone, "uiautomator", lambda said: phone.tick(86_400) and said)
+    numbers = itertools.count()
+    dump = '<hierarchy><node package="a.b" text="Row {}" bounds="[0,0][9,9]"/></hierarchy>'
+    phone.commands["uiautomator"] = lambda call: dump.format(next(numbers))
     assert device.observe().partial == UNSETTLED
 
 
