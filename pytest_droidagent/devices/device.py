@@ -52,6 +52,8 @@ class Device:
         self._seen_at: float | None = None
         self._released = False
         self._requires_trees = False
+        #: Why the latest ``read_screen`` failed, if it did.
+        self._unread: UnreadScreen | None = None
 
     @property
     def camera(self) -> Observer:
@@ -110,7 +112,9 @@ class Device:
 
     def just_settled(self) -> Screen | None:
         """Return the screen last observed, if that was a moment ago and nothing was done since."""
-        if self._acted or self._seen_at is None:
+        if self._acted or self._seen_at is None or self._last is None:
+            return None
+        if self._requires_trees and not capture.has_tree(self._last):
             return None
         if time.monotonic() - self._seen_at >= self.settling.patience:
             return None
@@ -133,20 +137,29 @@ class Device:
             self._dumps.restless_activity = None  # so that a dump gets its full time
             screen = self._observe()
             if capture.has_tree(screen):
+                self._unread = None
                 return screen
             if time.monotonic() > deadline:
-                raise UnreadScreen(f"{self.serial}: the screen could not be read: {screen.partial}")
+                message = f"{self.serial}: the screen could not be read: {screen.partial}"
+                self._unread = UnreadScreen(message)
+                raise self._unread
             time.sleep(self.settling.limit / 20)
 
     @contextmanager
     def requiring_trees(self) -> Iterator[None]:
-        """Make ``observe`` act as ``read_screen`` inside the block, as a task's check needs."""
+        """Make ``observe`` act as ``read_screen`` inside the block, as a task's check needs.
+
+        If the block swallows the error of its last read, that is raised again as the block ends.
+        """
+        self._unread = None
         before = self._requires_trees
         self._requires_trees = True
         try:
             yield
         finally:
             self._requires_trees = before
+        if self._unread:
+            raise self._unread
 
     def release_ui_automation(self) -> None:
         """Stop the resident server or the forwarder, and use plain dumps until reclaimed.
