@@ -37,7 +37,7 @@ def play(folder):
 
 def multiply(played, path, trials):
     run = RunFolder.create(path, path)
-    run.write_summary(played.summary() | {"planned": TASKS * trials})
+    run.write_summary(replace(played.read_summary(), planned=TASKS * trials))
     names = zip(range(TASKS), cycle(played.results()))
     for (number, result), trial in product(names, range(trials)):
         copy = replace(result, task=f"{result.task}{number}", trial=trial)

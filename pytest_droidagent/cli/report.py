@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import argparse
 import sys
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -44,59 +45,82 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    paths, csv = arguments.runs, arguments.csv
-    if csv and csv.is_dir():  # as in `--csv RUN`
-        paths, csv = [csv, *paths], STDOUT
-    folders = _folders(paths)
+    paths = arguments.runs
+    csv = arguments.csv
+    if csv and csv.is_dir():  # in `--csv RUN`, argparse takes the run for the file
+        paths = [csv, *paths]
+        csv = STDOUT
+    folders = _find_runs(paths)
     if arguments.baseline and (csv or len(folders) > 1):
         raise UsageError("--baseline goes with the report of one run, not with trends or --csv")
-    if csv:
-        _export(folders, arguments.out if csv == STDOUT and arguments.out else csv)
+    if csv == STDOUT:
+        _write_csv(folders, arguments.out or STDOUT)
+    elif csv:
+        _write_csv(folders, csv)
     elif len(folders) > 1:
-        from ..report.trends import write_trends
-
-        out = arguments.out or TRENDS
-        print(f"Trends: {write_trends(out / TRENDS if out.is_dir() else out, folders).as_uri()}")
+        _write_trends(folders, arguments.out or TRENDS)
     elif arguments.out:
         raise UsageError("--out is for trends. A run's report stays in its folder, by its screens.")
     else:
-        print(f"Report: {_rebuild(folders[0], arguments.baseline).as_uri()}")
+        _write_report(folders[0], arguments.baseline)
     return YES
 
 
-def _folders(paths: list[Path]) -> list[RunFolder]:
+def _find_runs(paths: list[Path]) -> list[RunFolder]:
+    """The runs that the paths name, each once."""
     from ..storage.run import RunFolder
 
     if not paths:
         raise UsageError("name a run folder, or several")
     found: dict[Path, RunFolder] = {}
     for path in paths:
-        if path.name in ("run.json", "metrics.jsonl", "report.html"):
-            path = path.parent
-        inside = [] if (path / "run.json").exists() else sorted(path.glob("*/run.json"))
-        for folder in [summary.parent for summary in inside] or [path]:
+        for folder in _run_folders_at(path):
             found.setdefault(folder.resolve(), RunFolder(folder))
     return list(found.values())
 
 
-def _rebuild(folder: RunFolder, baseline: Path | None) -> Path:
+def _run_folders_at(path: Path) -> list[Path]:
+    """The folders meant by a path to a run, to one of its files, or to a folder of runs."""
+    if path.name in ("run.json", "metrics.jsonl", "report.html"):
+        path = path.parent
+    if (path / "run.json").exists():
+        return [path]
+    inside = [summary.parent for summary in sorted(path.glob("*/run.json"))]
+    return inside or [path]  # reading it will say that it is no run
+
+
+def _write_report(folder: RunFolder, baseline: Path | None) -> None:
     from ..report.site import Site
 
-    summary = folder.summary()
+    summary = folder.read_summary()
     if baseline:
         from ..gate.offline import judge_run
 
-        summary["gate"] = judge_run(folder.path, baseline)
-    scoring = summary.get("settings", {}).get("scoring", {})
-    return Site(folder, scoring).finish(summary, list(folder.results()))
+        summary.gate = judge_run(folder.path, baseline)
+    site = Site(folder, asdict(summary.settings.scoring))
+    page = site.finish(summary, list(folder.results()))
+    print(f"Report: {page.as_uri()}")
 
 
-def _export(folders: list[RunFolder], path: Path) -> None:
+def _write_trends(folders: list[RunFolder], path: Path) -> None:
+    from ..report.trends import write_trends
+
+    if path.is_dir():
+        path = path / TRENDS
+    page = write_trends(path, folders)
+    print(f"Trends: {page.as_uri()}")
+
+
+def _write_csv(folders: list[RunFolder], path: Path) -> None:
     from ..core.files import write_bytes
     from ..core.result import final
     from ..report.spreadsheet import to_csv
 
-    text = to_csv((f.path.resolve().name, r) for f in folders for r in final(f.results()))
+    rows = []
+    for folder in folders:
+        run_name = folder.path.resolve().name
+        rows += [(run_name, result) for result in final(folder.results())]
+    text = to_csv(rows)
     if path == STDOUT:
         sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
     else:  # Excel needs the byte-order mark to read UTF-8

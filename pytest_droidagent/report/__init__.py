@@ -1,1 +1,1 @@
-"""Results for people to read."""
+"""Shows results as text, HTML and CSV. It decides nothing."""

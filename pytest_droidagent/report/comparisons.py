@@ -1,10 +1,11 @@
-"""For a task that did worse, an episode of this run beside one of the baseline's."""
+"""Chooses an episode of the baseline to show beside that of a task that did worse."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from ..core.errors import UsageError
 from ..core.result import Result, final
@@ -12,20 +13,48 @@ from ..storage.run import RunFolder
 from . import stored
 from .alignment import Alignment
 
-NAMES = ("Baseline", "This run")
+#: What the two sides are called on a page.
+SIDE_NAMES = ("Baseline", "This run")
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredResult:
+    """A result, and the run folder that holds its episode."""
+
     run: Path
     result: Result
 
 
+Stored = StoredResult
+
+
+class Loss(NamedTuple):
+    """How much worse an episode is than another. Losses compare by their fields in this order."""
+
+    success: int = 0
+    test_passed: int = 0
+    score: float = 0
+
+
+class EpisodePair(NamedTuple):
+    old: StoredResult
+    new: Result
+
+    @property
+    def loss(self) -> Loss:
+        old, new = self.old.result, self.new
+        return Loss(
+            success=int(old.outcome == "success") - int(new.outcome == "success"),
+            test_passed=int(old.verdict == "passed") - int(new.verdict == "passed"),
+            score=(old.score or 0) - (new.score or 0),
+        )
+
+
 class BaselineRuns:
-    """Those of the baseline's run folders that can still be read."""
+    """The episodes in those of the baseline's run folders that can still be read."""
 
     def __init__(self, folders: Iterable[Path]) -> None:
-        self._tasks: dict[tuple[str, str], list[Stored]] = {}
+        self._by_task: dict[tuple[str, str], list[StoredResult]] = {}
         for folder in folders:
             try:
                 results = final(RunFolder(folder).results())
@@ -33,37 +62,39 @@ class BaselineRuns:
                 continue
             for result in results:
                 if result.outcome != "error":
-                    key = result.suite, result.task
-                    self._tasks.setdefault(key, []).append(Stored(folder, result))
+                    episodes = self._by_task.setdefault((result.suite, result.task), [])
+                    episodes.append(StoredResult(folder, result))
 
-    def __bool__(self) -> bool:
-        return bool(self._tasks)
+    @property
+    def has_episodes(self) -> bool:
+        return bool(self._by_task)
 
-    def counterpart(self, results: Sequence[Result], named: bool) -> tuple[Stored, Result] | None:
-        """The pair with the greatest loss, of one instance if possible.
+    def worst_pair(self, results: Sequence[Result], *, gate_says_worse: bool) -> EpisodePair | None:
+        """The pair with the greatest loss among one task's results, of one instance if possible.
 
-        Unless the gate has ``named`` the task, only a lost success on one instance is of interest.
+        Unless the gate says that the task is worse, only a lost success on one instance counts.
         """
-        earlier = self._tasks.get((results[0].suite, results[0].task), [])
-        if len({old.result.variant for old in earlier}) > 1:
-            earlier = [old for old in earlier if old.result.variant == results[0].variant]
+        earlier = self._episodes_like(results[0])
         judged = [result for result in results if result.outcome != "error"]
-        trials = {old.result.trial: old for old in earlier}
-        pairs = [(trials[new.trial], new) for new in judged if new.trial in trials]
-        if named and earlier and not any(_loss(pair) > (0, 0, 0) for pair in pairs):
-            best = max(earlier, key=lambda old: _merit(old.result))
-            pairs += [(best, new) for new in judged]
-        worst = max(pairs, key=_loss, default=None)
-        return worst if worst and (named or _loss(worst)[0] > 0) else None
+        if not earlier or not judged:
+            return None
+        by_trial = {old.result.trial: old for old in earlier}
+        pairs = [EpisodePair(by_trial[new.trial], new) for new in judged if new.trial in by_trial]
+        if not gate_says_worse:
+            pairs = [pair for pair in pairs if pair.loss.success > 0]
+        elif not any(pair.loss > Loss() for pair in pairs):
+            best = max(earlier, key=lambda old: EpisodePair(old, judged[0]).loss)
+            pairs += [EpisodePair(best, new) for new in judged]
+        return max(pairs, key=lambda pair: pair.loss, default=None)
+
+    def _episodes_like(self, result: Result) -> list[StoredResult]:
+        """The baseline's episodes of this task; of this variant alone, if it has several."""
+        episodes = self._by_task.get((result.suite, result.task), [])
+        if len({old.result.variant for old in episodes}) > 1:
+            return [old for old in episodes if old.result.variant == result.variant]
+        return episodes
 
 
-def align(old: Stored, new: Stored) -> Alignment:
+def align(old: StoredResult, new: StoredResult) -> Alignment:
+    """Read two episodes, and match their steps."""
     return Alignment(stored.load(old.run, old.result), stored.load(new.run, new.result))
-
-
-def _merit(result: Result) -> tuple[float, ...]:
-    return result.outcome == "success", result.verdict == "passed", result.score or 0
-
-
-def _loss(pair: tuple[Stored, Result]) -> tuple[float, ...]:
-    return tuple(a - b for a, b in zip(_merit(pair[0].result), _merit(pair[1]), strict=True))

@@ -17,15 +17,16 @@ from markupsafe import Markup
 
 from ..core.episode import ENDINGS
 from ..core.files import write_bytes
-from ..core.screen import Screen
+from ..core.screen import Screen, encoded_screenshot
 from ..core.secrets import mask
 from ..core.words import plural
 from . import figures
-from .changes import encoded
 from .pictures import shares
 from .terminal import SIMULATED
 
+#: The folder, beside the first page, of all the other pages and of what they share.
 PARTS = "report"
+_JPEG_START = b"\xff\xd8"
 _FILTERS = (
     figures.compact,
     figures.date,
@@ -42,7 +43,15 @@ _FILTERS = (
 
 @cache
 def _static(name: str) -> Markup:
+    """The text of one of our style sheets or scripts."""
     return Markup((files(__package__) / "static" / name).read_text("utf-8"))
+
+
+def _masked(value: object) -> object:
+    """Mask the secrets in a text that a template prints. Finished HTML is left as it is."""
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return mask(value)
+    return value
 
 
 @cache
@@ -51,7 +60,7 @@ def _environment() -> Environment:
         loader=PackageLoader(__package__),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=lambda value: mask(value) if type(value) is str else value,
+        finalize=_masked,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
@@ -62,22 +71,26 @@ def _environment() -> Environment:
 
 
 class Pages:
+    """A folder of pages, with the images, styles and scripts that they use."""
+
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
         self._shared: set[str] = set()
 
     def render(self, template: str, up: str = "", **context: Any) -> Markup:
-        """``up`` is the way from the page to the top of the folder."""
+        """Fill in a template. ``up`` is the relative path from the page to the folder's top."""
         page = _environment().get_template(template)
         return Markup(page.render(context, up=up, pages=self, static=_static))
 
     def write(self, name: str, template: str, **context: Any) -> Path:
-        text = self.render(template, "../" * name.count("/"), **context)
+        """Write the page ``name`` from a template, and return its path."""
+        depth = name.count("/")
+        text = self.render(template, "../" * depth, **context)
         write_bytes(self.root / name, text.encode(errors="backslashreplace"))
         return self.root / name
 
     def share(self, name: str) -> str:
-        """The address of a style sheet or script, for a page under ``report/``."""
+        """Copy in a style sheet or script, and return its address for a page under ``report/``."""
         if name not in self._shared:
             write_bytes(self.root / PARTS / "static" / name, _static(name).encode())
             self._shared.add(name)
@@ -91,9 +104,10 @@ class Pages:
         """The address of a screenshot. One from outside the folder is copied in."""
         if isinstance(screen.screenshot, Path) and screen.screenshot.is_relative_to(self.root):
             return self.link(screen.screenshot)
-        if (data := encoded(screen)) is None:
+        data = encoded_screenshot(screen)
+        if data is None:
             return None
-        suffix = ".jpg" if data.startswith(b"\xff\xd8") else ".png"
+        suffix = ".jpg" if data.startswith(_JPEG_START) else ".png"
         copy = self.root / PARTS / "screens" / (hashlib.sha256(data).hexdigest()[:20] + suffix)
         if not copy.exists():
             write_bytes(copy, data)

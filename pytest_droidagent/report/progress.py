@@ -1,4 +1,4 @@
-"""How far a run has come, and how long the rest will take."""
+"""Says how far a run has come, and how long the rest will take."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -9,37 +9,49 @@ from .figures import duration
 
 
 class Progress:
-    """``budgets`` gives each item's step budget, by which long tasks weigh more than short ones."""
+    """Follows a run's results and items, and gives a line for the terminal.
+
+    ``budgets`` maps each item's id to its step budget, by which long tasks weigh more than short
+    ones. ``earlier`` has the results of a run that is resumed. Times are in seconds on any clock.
+    """
 
     def __init__(self, budgets: Mapping[str, int], earlier: Iterable[Result], start: float) -> None:
-        self._left, self._all, self._start = dict(budgets), len(budgets), start
+        self._start = start
+        self._items = len(budgets)
+        self._budgets_left = dict(budgets)
+        self._budget_played = 0
+        self._played_items: set[str] = set()
         self._outcomes: dict[Key, Outcome] = {}
-        #: The items that were played, and their budgets: a skipped one says nothing of the pace.
-        self._played: set[str] = set()
-        self._spent = self._reruns = 0
+        self._reruns = 0
         for result in earlier:
             self.add(result)
-            self._left.pop(result.nodeid, 0)
+            self._budgets_left.pop(result.nodeid, None)
 
     def add(self, result: Result) -> None:
+        """Count an episode that has ended."""
         if result.rerun:
             self._reruns += 1
         else:
             self._outcomes[result.key] = result.outcome
-            self._played.add(result.nodeid)
+            self._played_items.add(result.nodeid)
 
     def finish(self, nodeid: str) -> None:
-        self._spent += self._left.pop(nodeid, 0) * (nodeid in self._played)
+        """Count an item as done. One that was skipped says nothing of the pace."""
+        budget = self._budgets_left.pop(nodeid, 0)
+        if nodeid in self._played_items:
+            self._budget_played += budget
 
     def line(self, now: float) -> str:
-        counts = Counter(self._outcomes.values())
-        parts = [f"{self._all - len(self._left)} of {self._all} done"]
-        parts.append(f"{counts['success']} succeeded")
-        if counts["error"]:
-            parts.append(f"{counts['error']} errored")
+        """The line of progress at this time."""
+        outcomes = Counter(self._outcomes.values())
+        done = self._items - len(self._budgets_left)
+        parts = [f"{done} of {self._items} done", f"{outcomes['success']} succeeded"]
+        if outcomes["error"]:
+            parts.append(f"{outcomes['error']} errored")
         if self._reruns:
             parts.append(f"{self._reruns} rerun")
-        if self._left and self._spent:
-            left = (now - self._start) / self._spent * sum(self._left.values())
-            parts.append(f"about {duration(max(1, round(left)))} left")
+        if self._budgets_left and self._budget_played:
+            pace = (now - self._start) / self._budget_played
+            seconds_left = round(pace * sum(self._budgets_left.values()))
+            parts.append(f"about {duration(max(1, seconds_left))} left")
         return f"droidagent: {', '.join(parts)}"

@@ -1,4 +1,4 @@
-"""Reads episodes for showing. Artifacts are often pruned, so what is left has to do."""
+"""Reads stored episodes for showing, also from a run folder of which parts were deleted."""
 
 from __future__ import annotations
 
@@ -14,12 +14,15 @@ from ..storage.episodes import read_episode
 def folder_of(run: Path, result: Result) -> Path | None:
     """The episode's folder, if it is there and inside the run."""
     folder = (run / (result.trace or "")).resolve()
-    return folder if run.resolve() in folder.parents and folder.is_dir() else None
+    if run.resolve() in folder.parents and folder.is_dir():
+        return folder
+    return None
 
 
 def load(run: Path, result: Result) -> Episode:
-    """With no screenshots that have been deleted."""
-    if not (folder := folder_of(run, result)):
+    """Read a result's episode. A screen whose image was deleted gets no screenshot."""
+    folder = folder_of(run, result)
+    if folder is None:
         raise UsageError(f"the folder of {result.task}-{result.trial} is missing from {run.name}")
     episode = read_episode(folder)
     for screen in episode.screens:
@@ -29,10 +32,13 @@ def load(run: Path, result: Result) -> Episode:
 
 
 def facts_only(result: Result) -> Episode:
+    """An episode with no steps or screens, to stand in for one that cannot be read."""
     return Episode(**{field.name: getattr(result, field.name) for field in fields(EpisodeFacts)})
 
 
 def logs(run: Path, result: Result) -> list[Path]:
-    """What the device had to say, which is kept with failures and errors."""
+    """The log files in an episode's folder, such as the logcat of a failure."""
     folder = folder_of(run, result)
-    return sorted(p for p in folder.iterdir() if p.suffix in (".log", ".txt")) if folder else []
+    if folder is None:
+        return []
+    return sorted(path for path in folder.iterdir() if path.suffix in (".log", ".txt"))

@@ -9,57 +9,97 @@ from ..core.secrets import mask
 
 LAST_STEPS = 5
 SIMULATED = "These scores are from the simulated phone. They are not AndroidWorld scores."
+_LABEL_WIDTH = 12
+_LONGEST_STEP_LINE = 300
+#: All control characters but the tab and the line feed.
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def printable(text: str) -> str:
-    """Text from an agent or a screen, with no secret and nothing that a terminal would obey."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda m: repr(m[0])[1:-1], mask(text))
+    """The text with secrets masked and control characters escaped, so that it is safe to print."""
+    return _CONTROL_CHARACTER.sub(_escaped, mask(text))
+
+
+def _escaped(match: re.Match[str]) -> str:
+    return match[0].encode("unicode_escape").decode()
 
 
 def explain(episode: Episode) -> str:
-    ended = ENDINGS[episode.ending] + (f": {episode.error}" if episode.error else "")
-    terms = [f"{name} {value:+g}" for name, value in episode.components.items() if value]
-    facts = {
+    """An account of an episode in labelled lines, to be shown with a failed test."""
+    last_steps = [str(step)[:_LONGEST_STEP_LINE] for step in episode.steps[-LAST_STEPS:]]
+    sections = {
         "goal": episode.goal,
-        "ended": f"after {episode.turns} of {episode.max_steps} steps, {ended}",
+        "ended": _ending(episode),
+        "check": _check(episode),
+        "score": _score(episode),
+        "last steps": "\n".join(last_steps),
+        "raised": episode.traceback if episode.ending == "raised" else None,
+        "notes": "\n".join(episode.notes),
+        "trace": str(episode.trace) if episode.trace else None,
+        "rerun": episode.command,
     }
-    if episode.checked is not None:
-        facts["check"] = f"the task's check gave {episode.checked:g}"
-        if episode.checked and not episode.declared_over:
-            facts["check"] += ", which counts only if the agent declares the episode over"
-    if episode.score is not None:
-        facts["score"] = f"{episode.score:g} ({', '.join(terms) or 'no term counted'})"
-    facts["last steps"] = "\n".join(str(step)[:300] for step in episode.steps[-LAST_STEPS:])
-    facts["raised"] = (episode.ending == "raised" and episode.traceback) or ""
-    facts["notes"] = "\n".join(episode.notes)
-    facts |= {"trace": str(episode.trace or ""), "rerun": episode.command}
-    lines = (f"{name + ':':12}{text.rstrip()}" for name, text in facts.items() if text)
-    return printable("\n".join(line.replace("\n", "\n" + " " * 12) for line in lines))
+    lines = []
+    for label, text in sections.items():
+        if text:
+            indented = text.rstrip().replace("\n", "\n" + " " * _LABEL_WIDTH)
+            lines.append(f"{label}:".ljust(_LABEL_WIDTH) + indented)
+    return printable("\n".join(lines))
+
+
+def _ending(episode: Episode) -> str:
+    text = f"after {episode.turns} of {episode.max_steps} steps, {ENDINGS[episode.ending]}"
+    if episode.error:
+        text += f": {episode.error}"
+    return text
+
+
+def _check(episode: Episode) -> str | None:
+    if episode.checked is None:
+        return None
+    text = f"the task's check gave {episode.checked:g}"
+    if episode.checked and not episode.declared_over:
+        text += ", which counts only if the agent declares the episode over"
+    return text
+
+
+def _score(episode: Episode) -> str | None:
+    if episode.score is None:
+        return None
+    terms = [f"{name} {value:+g}" for name, value in episode.components.items() if value]
+    return f"{episode.score:g} ({', '.join(terms) or 'no term counted'})"
 
 
 def live_step(step: Step) -> str:
-    notes = {"subtask": step.subtask, "thought": step.thought}
-    lines = [str(step), *(f"   {name}: {' '.join(t.split())}" for name, t in notes.items() if t)]
-    return printable("\n".join(f"  {line[:300]}" for line in lines))
+    """A step as it is shown under ``-s -v``, with a line each for its subtask and reasoning."""
+    lines = [str(step)]
+    for label, text in (("subtask", step.subtask), ("thought", step.thought)):
+        if text:
+            one_line = " ".join(text.split())
+            lines.append(f"   {label}: {one_line}")
+    return printable("\n".join(f"  {line[:_LONGEST_STEP_LINE]}" for line in lines))
 
 
 def summary(results: Sequence[Result]) -> Iterator[str]:
-    """A table and its totals for each variant."""
-    groups = by_variant(results)
-    for variant, group in groups.items():
-        if len(groups) > 1:
+    """The lines of a table and its totals for each variant."""
+    variants = by_variant(results)
+    for variant, group in variants.items():
+        if len(variants) > 1:
             yield variant
-        width = max(len(f"{result.task}-{result.trial}") for result in group)
-        yield f"{'task':{width}}  outcome  score  steps    time"
-        for result in group:
-            name = f"{result.task}-{result.trial}"
-            score = "-" if result.score is None else f"{result.score:.1f}"
-            steps = "-" if result.steps is None else result.steps
-            time = f"{result.seconds:.1f}s"
-            yield f"{name:{width}}  {result.outcome:7}  {score:>5}  {steps:>5}  {time:>6}"
+        yield from _table(group)
         yield _totals(Totals.of(group))
     if any(result.device.kind == "simulated" for result in results):
         yield SIMULATED
+
+
+def _table(results: Sequence[Result]) -> Iterator[str]:
+    names = [f"{result.task}-{result.trial}" for result in results]
+    width = max(len(name) for name in names)
+    yield f"{'task':{width}}  outcome  score  steps    time"
+    for name, result in zip(names, results, strict=True):
+        score = "-" if result.score is None else f"{result.score:.1f}"
+        steps = "-" if result.steps is None else result.steps
+        time = f"{result.seconds:.1f}s"
+        yield f"{name:{width}}  {result.outcome:7}  {score:>5}  {steps:>5}  {time:>6}"
 
 
 def _totals(totals: Totals) -> str:

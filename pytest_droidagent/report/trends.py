@@ -1,119 +1,151 @@
-"""Several runs over time: charts, a task-by-run grid, and how episodes end."""
+"""Writes the page of several runs over time: charts, a task-by-run grid, and how episodes end."""
 
 from __future__ import annotations
 
 import math
 import os
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import dropwhile
 from pathlib import Path
 from urllib.parse import quote
 
-from ..core.result import final
+from ..core.result import by_variant, final
 from ..storage.run import RunFolder
 from . import figures
-from .overview import Group, interrupted
+from .groups import ResultGroup
+from .overview import interrupted
 from .pages import Pages
 from .site import REPORT
 
-#: In the order of the grid.
-HABITS = ("broke", "flaky", "fixed", "failing", "error", "passing")
-#: A run passed all of a task's trials, failed all, or was mixed. The first match names it.
-_HISTORIES = {
-    "error": "",
-    "passing": "P+",
-    "failing": "F+",
-    "broke": "P[Pm]*F+",
-    "fixed": "F+P+",
-    "flaky": ".*",
-}
+#: What the grid can say of a task, in the order of its rows.
+TRENDS = ("broke", "flaky", "fixed", "failing", "error", "passing")
 
 
 @dataclass
-class Column(Group):
-    """One run's results of one variant."""
+class RunColumn(ResultGroup):
+    """One run's results of one variant, as a column of the grid and a point of each chart."""
 
     started: str = ""
+    #: The address of the run's report; empty if it has none.
     link: str = ""
     interrupted: bool = False
 
 
 @dataclass(frozen=True)
 class Chart:
+    """One measure, with a value for each run."""
+
     title: str
     values: list[float | None]
+    #: The end of the vertical axis.
     top: float
     show: Callable[[float | None], str]
     intervals: Sequence[tuple[float, float] | None] = ()
 
 
 @dataclass(frozen=True)
-class Line:
-    """A task across the runs. A cell is ``None`` where the run did not have it."""
+class TaskHistory:
+    """A task across the runs, as a row of the grid. A cell is ``None`` where a run lacks it."""
 
     name: str
-    cells: list[Group | None]
+    cells: list[ResultGroup | None]
 
     @cached_property
-    def rates(self) -> list[float]:
-        rates = (cell.totals.success_rate for cell in self.cells if cell)
-        return [rate for rate in rates if rate is not None]
+    def trend(self) -> str:
+        """One of ``TRENDS``."""
+        rates = [cell.totals.success_rate for cell in self.cells if cell]
+        return trend_of([rate for rate in rates if rate is not None])
 
-    @cached_property
-    def habit(self) -> str:
-        """To stop passing for good is a break, and to start is a fix. Other changes are flaky."""
-        history = "".join({0.0: "F", 1.0: "P"}.get(rate, "m") for rate in self.rates)
-        return next(
-            habit for habit, pattern in _HISTORIES.items() if re.fullmatch(pattern, history)
-        )
+
+def trend_of(rates: Sequence[float]) -> str:
+    """Name the course of a task's success rates, which are in the order of the runs."""
+    if not rates:
+        return "error"
+    if set(rates) == {1}:
+        return "passing"
+    if set(rates) == {0}:
+        return "failing"
+    since_first_failed_run = dropwhile(lambda rate: rate > 0, rates)
+    if rates[0] == 1 and set(since_first_failed_run) == {0}:
+        return "broke"
+    since_first_success = dropwhile(lambda rate: rate == 0, rates)
+    if set(since_first_success) == {1}:
+        return "fixed"
+    return "flaky"
 
 
 @dataclass(frozen=True)
 class Series:
-    """One variant on one kind of device. No two of these share a chart."""
+    """The runs of one variant on one kind of device. No two series share a chart."""
 
     variant: str
     simulated: bool
-    columns: list[Column]
+    columns: list[RunColumn]
 
     @property
     def charts(self) -> list[Chart]:
         rates = [column.totals.success_rate for column in self.columns]
+        intervals = [column.interval for column in self.columns]
         scores = [column.totals.mean_score for column in self.columns]
         tokens = [column.mean("tokens") for column in self.columns]
-        most = max(filter(None, tokens), default=1)
-        unit = 2 * 10 ** math.floor(math.log10(most / 2))
         return [
-            Chart("Success", rates, 1, figures.percent, [c.interval for c in self.columns]),
+            Chart("Success", rates, 1, figures.percent, intervals),
             Chart("Mean score", scores, 100, figures.number),
-            Chart("Tokens an episode", tokens, math.ceil(most / unit) * unit, figures.compact),
+            Chart("Tokens an episode", tokens, _axis_top(tokens), figures.compact),
         ]
 
     @cached_property
-    def lines(self) -> list[Line]:
-        runs = [{g.name: g for g in c.split(lambda result: [result.task])} for c in self.columns]
-        names = {name for run in runs for name in run}
-        lines = (Line(name, [run.get(name) for run in runs]) for name in names)
-        return sorted(lines, key=lambda line: (HABITS.index(line.habit), line.name))
+    def histories(self) -> list[TaskHistory]:
+        """A history for each task that any of the runs has."""
+        runs = [column.split(lambda result: [result.task]) for column in self.columns]
+        tasks = {result.task for result in self.all_runs.results}
+        histories = [TaskHistory(task, [run.get(task) for run in runs]) for task in tasks]
+        return sorted(histories, key=lambda history: (TRENDS.index(history.trend), history.name))
 
     @property
-    def everything(self) -> Group:
-        return Group(self.variant, [result for c in self.columns for result in c.results])
+    def tasks_differ(self) -> bool:
+        """Whether some run lacks a task that another has."""
+        return any(None in history.cells for history in self.histories)
+
+    @property
+    def all_runs(self) -> ResultGroup:
+        results = [result for column in self.columns for result in column.results]
+        return ResultGroup(self.variant, results)
+
+
+def _axis_top(values: Sequence[float | None]) -> float:
+    """A round number at or above the values, whose half is round too."""
+    largest = max((value for value in values if value), default=1)
+    unit = 2 * math.pow(10, math.floor(math.log10(largest / 2)))
+    return math.ceil(largest / unit) * unit
 
 
 def write_trends(path: Path, folders: Sequence[RunFolder]) -> Path:
+    """Write the page for these runs, and return its absolute path."""
+    runs = [(folder, folder.read_summary()) for folder in folders]
+    runs.sort(key=lambda run: run[1].started or "")
     series: dict[tuple[str, bool], Series] = {}
-    summaries = [(folder.summary(), folder) for folder in folders]
-    for summary, folder in sorted(summaries, key=lambda pair: pair[0].get("started") or ""):
-        report = folder.path.resolve() / REPORT
-        link = Path(os.path.relpath(report, path.resolve().parent)).as_posix()
-        facts = summary.get("started") or "", quote(link) * report.exists(), interrupted(summary)
-        for group in Group("", final(folder.results())).split(lambda result: [result.variant]):
-            simulated = group.simulated or "simulated" in summary.get("devices", ())
-            key = group.name, simulated
-            column = Column(report.parent.name, group.results, *facts)
-            series.setdefault(key, Series(*key, [])).columns.append(column)
+    for folder, summary in runs:
+        for variant, results in by_variant(final(folder.results())).items():
+            column = RunColumn(
+                name=folder.path.resolve().name,
+                results=results,
+                started=summary.started or "",
+                link=_link_to_report(folder, path),
+                interrupted=interrupted(summary),
+            )
+            simulated = column.simulated or "simulated" in summary.devices
+            key = (variant, simulated)
+            series.setdefault(key, Series(variant, simulated, [])).columns.append(column)
     ordered = [series[key] for key in sorted(series)]
     return Pages(path.parent).write(path.name, "trends.html", series=ordered, runs=len(folders))
+
+
+def _link_to_report(folder: RunFolder, page: Path) -> str:
+    """The address of a run's report as seen from ``page``; empty if it has none."""
+    report = folder.path.resolve() / REPORT
+    if not report.exists():
+        return ""
+    return quote(Path(os.path.relpath(report, page.resolve().parent)).as_posix())

@@ -10,7 +10,9 @@ import pytest
 
 from pytest_droidagent.core.episode import DeviceInfo
 from pytest_droidagent.core.result import Result
+from pytest_droidagent.core.settings import Settings
 from pytest_droidagent.storage.run import RunFolder
+from pytest_droidagent.storage.summary import RunSummary
 from tests.support.model_server import KEY, ModelServer
 
 MARKUP = '=1+1"></script><img src=x onerror="window.pwned=1">'
@@ -59,9 +61,8 @@ def make_run(tmp_path):
         folder = RunFolder.create(tmp_path / name, tmp_path)
         started = f"2026-03-{day:02}T12:00:00+00:00"
         planned = sum(map(len, tasks.values()))
-        folder.write_summary(
-            {"started": started, "finished": started, "planned": planned} | (summary or {})
-        )
+        keys = {"started": started, "finished": started, "planned": planned} | (summary or {})
+        folder.write_summary(RunSummary(Settings(suites=("builtin",)), **keys))
         for task, letters in tasks.items():
             for trial, letter in enumerate(letters):
                 outcome, verdict, ending, score = {

@@ -2,6 +2,8 @@
 
 import csv
 import io
+import itertools
+import re
 import shutil
 
 import pytest
@@ -9,7 +11,7 @@ from lxml import html
 from scipy.stats import binomtest
 
 from pytest_droidagent.core import secrets
-from pytest_droidagent.report import figures
+from pytest_droidagent.report import figures, trends
 
 
 def texts(page, path):
@@ -128,6 +130,17 @@ def test_trends_follow_time_and_tell_flaky_tasks_from_broken_ones(make_run, droi
         "Declared complete, rightly10",
         "Ran out of steps9",
     ]
+
+
+def test_every_short_history_gets_the_trend_that_the_manual_defines():
+    """A letter is a run in which all trials passed, all failed, or they were mixed."""
+    rates = {"P": 1.0, "F": 0.0, "m": 0.5}
+    definitions = {"error": "", "passing": "P+", "failing": "F+"}
+    definitions |= {"broke": "P[Pm]*F+", "fixed": "F+P+", "flaky": ".*"}
+    for length in range(6):
+        for letters in map("".join, itertools.product(rates, repeat=length)):
+            fitting = [name for name, form in definitions.items() if re.fullmatch(form, letters)]
+            assert trends.trend_of([rates[letter] for letter in letters]) == fitting[0], letters
 
 
 def test_simulated_runs_share_no_chart_with_real_ones(make_run, droidagent, tmp_path):

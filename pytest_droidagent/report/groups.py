@@ -1,0 +1,159 @@
+"""Adds up results: by variant, app or difficulty, and by task for the report's table."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ..core.episode import ENDINGS, Ending
+from ..core.result import Result, Totals, final
+from ..core.words import plural
+from . import figures
+from .overview import mark, story
+
+#: What a task's row can say of it, in the order of the table.
+STATUSES = ("regressed", "unconfirmed", "failed", "mixed", "error", "improved", "passed")
+_DIFFICULTY_ORDER = {"easy": 0, "medium": 1, "hard": 2}
+#: The order in which episodes are worth a look.
+_MARK_ORDER = ("failure", "doubt", "success", "error")
+
+
+@dataclass
+class ResultGroup:
+    """Results of one variant that are added up together."""
+
+    name: str
+    results: list[Result]
+
+    @cached_property
+    def totals(self) -> Totals:
+        return Totals.of(self.results)
+
+    @property
+    def judged(self) -> list[Result]:
+        """The results that are no errors."""
+        return [result for result in self.results if result.outcome != "error"]
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """The 95% interval of the success rate."""
+        return figures.interval(self.totals.successes, len(self.judged))
+
+    @property
+    def simulated(self) -> bool:
+        return any(result.device.kind == "simulated" for result in self.results)
+
+    def mean(self, attribute: str) -> float | None:
+        """The mean of one attribute of the judged results."""
+        return figures.mean(getattr(result, attribute) for result in self.judged)
+
+    def split(self, names_of: Callable[[Result], Iterable[str]]) -> dict[str, ResultGroup]:
+        """Smaller groups, by name. A result joins each group that ``names_of`` gives for it."""
+        groups: dict[str, ResultGroup] = {}
+        for result in self.results:
+            for name in names_of(result):
+                groups.setdefault(name, ResultGroup(name, [])).results.append(result)
+        return groups
+
+    @property
+    def by_app(self) -> list[ResultGroup]:
+        """A group for each app, the least successful first."""
+        groups = self.split(lambda result: result.apps or ["no app named"])
+        return sorted(groups.values(), key=lambda app: (app.totals.success_rate or 0, app.name))
+
+    @property
+    def by_difficulty(self) -> list[ResultGroup]:
+        """A group for each difficulty, from easy to hard, and then any others."""
+        groups = self.split(lambda result: [result.difficulty or "not rated"])
+        last = len(_DIFFICULTY_ORDER)
+        return sorted(groups.values(), key=lambda group: _DIFFICULTY_ORDER.get(group.name, last))
+
+    @property
+    def endings(self) -> list[tuple[str, str, int]]:
+        """The ways in which episodes ended, commonest first: outcome, words and count."""
+        counts = Counter((result.outcome, result.ending) for result in self.results)
+        return [
+            (outcome, _describe_ending(outcome, ending), count)
+            for (outcome, ending), count in counts.most_common()
+        ]
+
+
+def _describe_ending(outcome: str, ending: Ending) -> str:
+    if outcome == "error":
+        return "Error, not the agent's"
+    if ending == "raised":
+        return "Raised an exception"
+    words = ENDINGS[ending].replace("the agent ", "").replace(" the task ", " ").capitalize()
+    if ending not in ("done", "infeasible", "ended"):
+        return words
+    return f"{words}, rightly" if outcome == "success" else f"{words}, wrongly"
+
+
+@dataclass
+class TaskRow(ResultGroup):
+    """One task of one variant, as a row of the table."""
+
+    reruns: list[Result] = field(default_factory=list)
+    #: ``regressed``, ``unconfirmed`` or ``improved`` if the gate says so, and in which words.
+    gate_status: str = ""
+    gate_text: str = ""
+
+    @cached_property
+    def status(self) -> str:
+        """One of ``STATUSES``."""
+        if self.gate_status:
+            return self.gate_status
+        if not self.judged:
+            return "error"
+        passes = [mark(result) == "success" for result in self.judged]
+        if all(passes):
+            return "passed"
+        return "mixed" if any(passes) else "failed"
+
+    @cached_property
+    def worst(self) -> Result:
+        """The episode to look at first."""
+        return min(self.results, key=lambda r: (_MARK_ORDER.index(mark(r)), r.score or 0))
+
+    def what_happened(self, linked: Result) -> str:
+        """The row's line if the gate has none. ``linked`` is the episode that the row opens."""
+        if self.status != "passed":
+            return story(linked)
+        if self.totals.errors:
+            return f"{plural(self.totals.errors, 'error')}, left out"
+        return ""
+
+
+def task_rows(results: Sequence[Result], gate: dict[str, Any] | None) -> list[TaskRow]:
+    """A row for each task that was played, those that need attention first."""
+    rows: dict[tuple[str, str, str], TaskRow] = {}
+    for result in final(results, reruns=True):
+        key = (result.suite, result.variant, result.task)
+        row = rows.setdefault(key, TaskRow(result.task, []))
+        if result.rerun:
+            row.reruns.append(result)
+        else:
+            row.results.append(result)
+    if gate:
+        _add_gate_findings(rows, gate)
+    played = [row for row in rows.values() if row.results]
+    return sorted(played, key=_place_in_table)
+
+
+def _add_gate_findings(rows: dict[tuple[str, str, str], TaskRow], gate: dict[str, Any]) -> None:
+    for status in ("improved", "unconfirmed", "regressed"):  # the gravest is set last
+        for finding in gate[status]:
+            if status == "improved" and not finding["confirmed"]:
+                continue
+            row = rows.get((finding["suite"], finding["variant"], finding["task"]))
+            if row:
+                row.gate_status = status
+                row.gate_text = finding["text"]
+
+
+def _place_in_table(row: TaskRow) -> tuple[int, bool, str]:
+    """Orders rows by status, then those with errors first, then by name."""
+    return STATUSES.index(row.status), row.totals.errors == 0, row.name
