@@ -1,6 +1,7 @@
 """Check adb, each device and android_world, and say how to fix what is wrong.
 
-It takes each device to its home screen, and saves what it sees there.
+On each device it tries every way to observe: it opens Settings, types into its search, and goes
+back. It saves the home screen, and writes report.txt, which you can attach to a bug report.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ from . import NO, YES
 from ._device import add_device_arguments, preparation_by, wanted_by
 
 if TYPE_CHECKING:
-    from ..runner.checkup import Finding
+    from ..runner.findings import Finding
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,17 +26,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=Path,
         default=Path("droid-runs/doctor"),
         metavar="DIR",
-        help="where the screens are saved; default: droid-runs/doctor",
+        help="where the screens and the report are saved; default: droid-runs/doctor",
     )
 
 
-def _ask(model: str, screenshot: bytes | None) -> Finding:
+def _ask_model(model: str, screenshot: bytes | None) -> Finding:
+    """Show the model a screenshot: the device's, or with none the simulated phone's."""
     from ..devices.pool import DeviceRequest
     from ..models.probe import probe
-    from ..runner.checkup import Finding
     from ..runner.devices import Preparation, own_device
+    from ..runner.findings import Finding
 
-    if screenshot is None:  # the model can be tried without a device
+    if screenshot is None:
         with own_device(DeviceRequest("sim"), Preparation()) as manager:
             screenshot = cast(bytes, manager.ready().observe().screenshot)
     try:
@@ -44,23 +46,35 @@ def _ask(model: str, screenshot: bytes | None) -> Finding:
         return Finding("problem", model, str(error))
 
 
-def _show(finding: Finding) -> bool:
-    from ..report.terminal import printable
-
-    print(printable(f"{finding.level:8}{finding.subject:16} {finding.text}"), flush=True)
-    if finding.fix:
-        print(f"{'':25}Fix: {finding.fix}")
-    return finding.level == "problem"
-
-
 def run(arguments: argparse.Namespace) -> int:
     from ..devices.link import Server
+    from ..report.terminal import printable
+    from ..runner import bug_report
     from ..runner.checkup import Checkup
 
-    Server.parse(arguments.adb_server)
+    Server.parse(arguments.adb_server)  # a bad address is bad input, and not a finding
     checkup = Checkup(wanted_by(arguments), preparation_by(arguments), arguments.out)
-    problems = sum(map(_show, checkup.findings()))
-    if arguments.model:
-        problems += _show(_ask(arguments.model, checkup.screenshot))
-    print(f"{problems or 'No'} problem{'s' * (problems != 1)}.")
-    return NO if problems else YES
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    report = arguments.out / "report.txt"
+    bug_report.declare_secrets()
+    findings = []
+    try:
+        for finding in checkup.findings():
+            print(printable(str(finding)), flush=True)
+            findings.append(finding)
+        if arguments.model:
+            finding = _ask_model(arguments.model, checkup.screenshot)
+            print(printable(str(finding)))
+            if finding.level == "ok":  # the reply describes the user's screen
+                finding = finding._replace(text="it answered")
+            findings.append(finding)
+    finally:  # also after Ctrl-C, since a check that hangs is worth reporting
+        bug_report.write(report, findings, checkup.private_names)
+        print(f"For a bug report, attach {report}")
+
+    problems = [finding for finding in findings if finding.level == "problem"]
+    if not problems:
+        print("No problems.")
+        return YES
+    print("1 problem." if len(problems) == 1 else f"{len(problems)} problems.")
+    return NO

@@ -1,17 +1,17 @@
-"""What stands between this machine and a run, and the fix for each thing."""
+"""Checks what stands between this machine and a run, and gives the fix for each thing."""
 
 from __future__ import annotations
 
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, NamedTuple
 
 from ..androidworld import forwarder, loading, provision, snapshots
 from ..core import hierarchy
-from ..core.errors import DroidError
+from ..core.errors import HarnessError
 from ..core.files import write_bytes
 from ..core.screen import Screen
 from ..core.secrets import mask
@@ -19,124 +19,184 @@ from ..devices import host, sdk
 from ..devices.device import Device
 from ..devices.link import Server
 from ..devices.pool import DeviceRequest
+from . import observation, tryout
 from .devices import Preparation, own_device
+from .findings import Finding, Level, guarded
 
-API, SIZE = "33", (1080, 2400)
+__all__ = ["Checkup", "Finding"]
+
+#: The API level and the screen size that android_world expects.
+API = "33"
+SIZE = (1080, 2400)
 _NEW_AVD = "android_world needs a Pixel 6 with the Google APIs image of API 33."
 _START = "Start an emulator, or try --device avd:NAME or --device sim."
-_STATES = {"unauthorized": "Accept the prompt on its screen.", "offline": "Restart it."}
-
-
-class Finding(NamedTuple):
-    level: Literal["ok", "note", "problem"]
-    subject: str
-    text: str
-    fix: str = ""
+_FIXES_BY_STATE = {"unauthorized": "Accept the prompt on its screen.", "offline": "Restart it."}
+#: The serials that are the same on everybody's machine.
+_COMMON_SERIAL = re.compile(r"(emulator|sim)-\d+")
+#: Commands whose answers describe the device, and not its owner.
+_DESCRIBING_COMMANDS = (
+    "getprop ro.product.cpu.abi",
+    "getprop ro.build.type",
+    "wm size",
+    "wm density",
+    "settings get global transition_animation_scale",
+    "settings get secure show_ime_with_hard_keyboard",
+    "dumpsys window | grep mCurrentFocus",
+)
 
 
 class Checkup:
-    def __init__(self, wanted: DeviceRequest, preparation: Preparation, folder: Path) -> None:
-        self._wanted, self._preparation, self._folder = wanted, preparation, folder
-        #: Whether android_world can be used here, so that what it needs is needed.
-        self._upstream = False
+    """The checks of ``droidagent doctor``. Each device's home screen is saved in ``folder``."""
+
+    def __init__(self, request: DeviceRequest, preparation: Preparation, folder: Path) -> None:
+        self._request = request
+        self._preparation = preparation
+        self._folder = folder
+        self._has_android_world = False
+        #: The last home screen that was saved.
         self.screenshot: bytes | None = None
+        #: The serials and hosts that were met, and that a bug report should not give away.
+        self.private_names: set[str] = set()
 
     def findings(self) -> Iterator[Finding]:
-        yield from _guarded("android_world", self._android_world)
-        yield from _guarded("adb", self._devices)
+        """Run the checks, and yield each finding as soon as it is known."""
+        yield from guarded("android_world", self._check_android_world())
+        yield from guarded("adb", self._check_devices())
 
-    def _android_world(self) -> Iterator[Finding]:
+    def _check_android_world(self) -> Iterator[Finding]:
         if not loading.installed():
             yield Finding("note", "android_world", "not installed", loading.REMEDY)
             return
         registry = loading.load("registry").TaskRegistry().get_registry("android_world")
-        self._upstream = True
+        self._has_android_world = True
         yield Finding("ok", "android_world", f"{len(registry)} tasks")
         if not shutil.which("ffmpeg"):
             yield Finding("problem", "ffmpeg", "not on PATH", "Install it for the Retro tasks.")
 
-    def _devices(self) -> Iterator[Finding]:
-        wanted = self._wanted
-        if wanted.device == "sim":
-            yield from self._examine(wanted)
+    def _check_devices(self) -> Iterator[Finding]:
+        request = self._request
+        if request.simulated:
+            yield from guarded(request.device, self._check_device(request))
             return
-        server, program = Server.parse(wanted.adb_server), sdk.adb(wanted.adb_path)
-        host.ensure_running(server, wanted.adb_path)
+        server = Server.parse(request.adb_server)
+        if not server.is_local:
+            self.private_names.add(server.host)
+        program = sdk.adb(request.adb_path)
+        host.ensure_running(server, request.adb_path)
         yield Finding("ok", "adb", f"{program}, and a server at {server}")
-        if wanted.avd:
-            yield from self._examine(wanted)
+        if request.avd:
+            yield from guarded(request.device, self._check_device(request))
             return
         states = host.states(server)
-        if not (serials := sorted(states) if wanted.device == "auto" else wanted.serials):
+        serials = sorted(states) if request.device == "auto" else request.serials
+        for serial in [*states, *serials]:
+            if not _COMMON_SERIAL.fullmatch(serial):
+                self.private_names.update([serial, _file_name(serial)])
+        if not serials:
             yield Finding("problem", "devices", "none is attached", _START)
         for serial in serials:
-            if (state := states.get(serial, "")) in _STATES:
-                yield Finding("problem", serial, state, _STATES[state])
+            state = states.get(serial, "")
+            if state in _FIXES_BY_STATE:
+                yield Finding("problem", serial, state, _FIXES_BY_STATE[state])
             else:
-                yield from self._examine(replace(wanted, device=serial, timeout=20))
+                one_device = replace(request, device=serial, timeout=20)
+                yield from guarded(serial, self._check_device(one_device))
 
-    def _examine(self, wanted: DeviceRequest) -> Iterator[Finding]:
-        def examine() -> Iterator[Finding]:
-            with own_device(wanted, replace(self._preparation, observe="adb")) as manager:
-                yield from self._device(manager.ready(), manager.address.grpc_port)
-
-        return _guarded(wanted.device, examine)
-
-    def _device(self, device: Device, port: int | None) -> Iterator[Finding]:
-        info, api = device.info, device.properties.get("ro.build.version.sdk", "unknown")
-        upstream = self._upstream and info.kind != "simulated"
-
-        def judge(subject: str, good: object, text: str, fix: str) -> Finding:
-            if good:
-                return Finding("ok", f"  {subject}", text)
-            return Finding("problem" if upstream else "note", f"  {subject}", text, fix)
-
-        yield Finding("ok", device.serial, f"{info.kind}, ready: {info.image}")
-        yield judge("API level", api == API, api, _NEW_AVD)
-        rooted = device.shell("whoami").strip() == "root"
-        yield judge("root", rooted, "yes" if rooted else "no", _NEW_AVD)
-        if info.kind == "emulator":
-            port = port or forwarder.grpc_port(device)
-            yield judge("gRPC", port, f"port {port}" if port else "no open port", forwarder.REMEDY)
-        if upstream:
-            apps, installed = provision.apps(), device.packages()
-            absent = [name for name, app in apps.items() if app.package_name() not in installed]
-            fix = "Run `droidagent setup` on it or its AVD."
-            yield judge("apps", not absent, _lacking(absent, len(apps)), fix)
-            if rooted:
-                lacking = snapshots.missing(device, apps)
-                text = _lacking(lacking, len(apps) - len(absent))
-                yield judge("snapshots", not lacking, text, snapshots.REMEDY)
-        else:
-            yield Finding("ok", "  apps", f"{len(device.packages())} packages")
-        if upstream and port and self._preparation.observe != "adb":
-            with forwarder.attached(device, port):
-                screen = device.observe()
-        else:
+    def _check_device(self, request: DeviceRequest) -> Iterator[Finding]:
+        with own_device(request, replace(self._preparation, observe="adb")) as manager:
+            device = manager.ready()
+            info = device.info
+            text = f"{info.kind}, ready: {info.image}"
+            yield Finding("ok", device.serial, text, detail=_describe(device))
+            grpc_port = manager.address.grpc_port or forwarder.grpc_port(device)
+            yield from self._check_requirements(device, grpc_port)
             screen = device.observe()
-        yield judge("size", screen.size == SIZE, "{}x{}".format(*screen.size), _NEW_AVD)
-        yield self._keep(device, screen)
+            width, height = screen.size
+            yield self._require(device, "size", screen.size == SIZE, f"{width}x{height}", _NEW_AVD)
+            yield self._save_screen(device, screen)
+            for method in self._methods_to_try(device, grpc_port):
+                yield from guarded(f"  {method}", self._try_method(method, device, grpc_port))
 
-    def _keep(self, device: Device, screen: Screen) -> Finding:
-        stem = self._folder / re.sub(r"[^\w-]", "_", device.serial)
+    def _serves_android_world(self, device: Device) -> bool:
+        """Whether android_world's requirements apply to this device."""
+        return self._has_android_world and device.info.kind != "simulated"
+
+    def _require(self, device: Device, subject: str, met: bool, text: str, fix: str) -> Finding:
+        """Return the finding on a requirement of android_world: without it, at worst a note."""
+        if met:
+            return Finding("ok", f"  {subject}", text)
+        level: Level = "problem" if self._serves_android_world(device) else "note"
+        return Finding(level, f"  {subject}", text, fix)
+
+    def _check_requirements(self, device: Device, grpc_port: int | None) -> Iterator[Finding]:
+        api = device.properties.get("ro.build.version.sdk", "unknown")
+        yield self._require(device, "API level", api == API, api, _NEW_AVD)
+        rooted = device.shell("whoami").strip() == "root"
+        yield self._require(device, "root", rooted, "yes" if rooted else "no", _NEW_AVD)
+        if device.info.kind == "emulator":
+            text = f"port {grpc_port}" if grpc_port else "no open port"
+            yield self._require(device, "gRPC", bool(grpc_port), text, forwarder.REMEDY)
+        installed = device.packages()
+        if not self._serves_android_world(device):
+            yield Finding("ok", "  apps", f"{len(installed)} packages")
+            return
+        apps = provision.apps()
+        absent = [name for name, app in apps.items() if app.package_name() not in installed]
+        fix = "Run `droidagent setup` on it or its AVD."
+        yield self._require(device, "apps", not absent, _missing(absent, len(apps)), fix)
+        if rooted:
+            lacking = snapshots.missing(device, apps)
+            text = _missing(lacking, len(apps) - len(absent))
+            yield self._require(device, "snapshots", not lacking, text, snapshots.REMEDY)
+
+    def _save_screen(self, device: Device, screen: Screen) -> Finding:
+        stem = self._folder / _file_name(device.serial)
         write_bytes(stem.with_suffix(".xml"), hierarchy.to_xml(screen.roots, mask))
         if isinstance(screen.screenshot, bytes):
             self.screenshot = screen.screenshot
             write_bytes(stem.with_suffix(".png"), screen.screenshot)
-        text = f"{len(screen.elements)} elements by {device.camera.method}: {stem}.png and .xml"
+        text = f"saved as {stem}.png and .xml"
         if screen.partial or not screen.elements:
             fix = "Unlock it. If it is black, start the emulator with -gpu swiftshader_indirect."
             return Finding("problem", "  screen", f"{screen.partial or 'it is empty'}; {text}", fix)
         return Finding("ok", "  screen", text)
 
+    def _methods_to_try(self, device: Device, grpc_port: int | None) -> list[str]:
+        """Return the way to observe that was asked for, or else all that ``auto`` may choose."""
+        if self._preparation.observe != "auto":
+            return [self._preparation.observe]
+        methods = ["adb"]
+        if device.info.kind != "physical":  # the resident server's port has no authentication
+            methods.append("resident")
+        if self._has_android_world and grpc_port:
+            methods.append("forwarder")
+        return methods
 
-def _lacking(names: list[str], total: int) -> str:
+    def _try_method(self, method: str, device: Device, grpc_port: int | None) -> Iterator[Finding]:
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(observation.observed_by(method, device, grpc_port))
+            except HarnessError as error:
+                if method != "resident" or self._preparation.observe != "auto":
+                    raise
+                yield Finding("note", f"  {method}", f"a run would use adb instead: {error}")
+                return
+            count = len(device.observe().elements)
+            seconds = tryout.seconds_for_a_look(device)
+            hints = "with hints" if device.has_hints else "with no hints"
+            text = f"{count} elements by {method}, {hints}; a look takes {seconds:.2f} s"
+            yield Finding("ok", f"  {method}", text)
+            yield from tryout.Tryout(device).findings()
+
+
+def _describe(device: Device) -> str:
+    answers = [f"{command}: {device.shell(command).strip()}" for command in _DESCRIBING_COMMANDS]
+    return "\n".join(answers)
+
+
+def _file_name(serial: str) -> str:
+    return re.sub(r"[^\w-]", "_", serial)
+
+
+def _missing(names: list[str], total: int) -> str:
     return f"missing: {', '.join(names)}" if names else f"all {total}"
-
-
-def _guarded(subject: str, check: Callable[[], Iterator[Finding]]) -> Iterator[Finding]:
-    """Our errors name their own fix."""
-    try:
-        yield from check()
-    except DroidError as error:
-        yield Finding("problem", subject, str(error))
