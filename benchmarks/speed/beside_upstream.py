@@ -1,90 +1,52 @@
-"""The same tasks and actions on the same simulated phone, under our plugin and under upstream."""
+"""Plays the same tasks with the same actions under our plugin and under android_world's runner."""
 
-from contextlib import contextmanager
-from itertools import pairwise
-from statistics import median
-from unittest import mock
+from statistics import mean
 
 import measuring
-from replies import TASKS
-
-from pytest_droidagent.core.result import final
-from pytest_droidagent.simulator import daemon
-from pytest_droidagent.simulator.server import Simulator
-from pytest_droidagent.simulator.ui import draw
-from pytest_droidagent.storage.episodes import read_episode
-from pytest_droidagent.storage.run import RunFolder
+import phones
+from rows import times_less
+from scripts import TASKS
 
 
-@contextmanager
-def phone(transition):
-    """A new phone's address, and the requests that reach it."""
-    draw._png.cache_clear()  # or the second run would find its screens drawn
-    with (
-        Simulator(transition=transition) as simulator,
-        mock.patch.object(daemon, "service", wraps=daemon.service) as service,
-    ):
-        yield f"127.0.0.1:{simulator.port}", service.call_args_list
+def under_upstream(folder, mode, *, realistic=True):
+    with phones.emulator(folder, realistic=realistic) as phone:
+        return measuring.python(folder, "-m", "upstream_runner", mode, *phone)
 
 
-def tap_trips(calls):
-    """The median count of round trips from one tap to the next."""
-    inputs = [(n, call.args[1]) for n, call in enumerate(calls) if ":input " in call.args[1]]
-    return median(b - a for (a, x), (b, y) in pairwise(inputs) if " tap " in x and " tap " in y)
+def under_plugin(folder, test, *options, realistic=True):
+    with phones.emulator(folder, realistic=realistic) as phone:
+        options = (*phone.options, "--droid-suite=android_world", *options)
+        return measuring.pytest(folder, test, *options)
 
 
-def ours(folder, test, transition=0, tasks=TASKS, *args):
-    with phone(transition) as (address, calls):
-        where = (f"--droid-adb-server={address}", "--droid-device=sim-0")
-        what = ("--droid-suite=android_world", f"--droid-tasks={','.join(tasks)}")
-        measured = measuring.pytest(folder, test, *where, *what, "--droid-agent=scripted", *args)
-    results = final(RunFolder(folder / "run").results())
-    episodes = [read_episode(folder / "run" / result.trace) for result in results]
-    measured["screens"] = [screen for episode in episodes for screen in episode.screens]
-    return per_step(measured | {"steps": sum(result.steps for result in results)}, folder, calls)
+def actions(measured):
+    return [step["action"] for step in measured["records"]]
 
 
-def theirs(folder, transition=0, mode="tasks"):
-    with phone(transition) as (address, calls):
-        measured = measuring.python(folder, "-m", "upstream_runner", address, mode)
-    return per_step(measured, folder, calls)
+def seconds_a_step(measured):
+    return mean(step["seconds"] for step in measured["records"])
 
 
-def per_step(measured, folder, calls):
-    return measured | {
-        "ms": 1000 * measured["seconds"] / measured["steps"],
-        "kB": measuring.size(folder / "run") / 1000 / measured["steps"],
-        "trips": tap_trips(calls),
-    }
-
-
-def less(measure, us, them, unit, times):
-    ratio = them[unit] / us[unit]
-    figures = (f"{side[unit]:,.0f} {unit}" for side in (us, them))
-    target = f"at least {times} times less" if times > 1 else "no more"
-    return measure, *figures, f"{ratio:.1f} times less", target, ratio >= times
-
-
-def steps(folder):
-    us, them = ours(folder / "a", "test_step_agent"), theirs(folder / "b")
-    if us["steps"] != them["steps"]:
-        raise SystemExit("the two sides did not take the same steps")
-    yield less("Harness time a step", us, them, "ms", 10)
-
-    slow_us, slow_them = ours(folder / "c", "test_step_agent", 0.3), theirs(folder / "d", 0.3)
-    pairs = list(zip(us["screens"], slow_us["screens"], strict=True))
-    stale = sum(not at_once.same_as(delayed) for at_once, delayed in pairs)
-    yield less("The same, with a 300 ms transition", slow_us, slow_them, "ms", 3)
-    yield "Stale captures there", f"{stale} of {len(pairs)}", "", "", "none", not stale
-
-    trips = (f"{side['trips']:g}" for side in (us, them))
-    ratio = f"{them['trips'] / us['trips']:.1f} times fewer"
-    yield "adb round trips for a tap", *trips, ratio, "at most 4", us["trips"] <= 4
-    yield less("Time a step of unmodified T3A", ours(folder / "e", "test_t3a"), them, "ms", 1)
-    yield less("Stored a step", us, them, "kB", 1)
+def steps(folder, methods):
+    theirs = under_upstream(folder / "upstream", "tasks")
+    their_kilobytes = measuring.kilobytes(folder / "upstream/run")
+    for method in methods:
+        options = (f"--droid-tasks={','.join(TASKS)}", f"--droid-observe={method}")
+        ours = under_plugin(folder / method, "test_t3a", *options)
+        if sorted(actions(ours)) != sorted(actions(theirs)):
+            raise SystemExit(f"the sides took other steps: {actions(ours)}, {actions(theirs)}")
+        target = None if method == "adb" else 1.5
+        measure = f"A step of T3A by {method} ({len(actions(ours))} steps)"
+        yield times_less(target, measure, seconds_a_step(ours), seconds_a_step(theirs), "s")
+        measure = "That whole run, with set-ups and checks"
+        yield times_less(None, measure, ours["seconds"], theirs["seconds"], "s")
+        kilobytes = measuring.kilobytes(folder / method / "run")
+        yield times_less(1, "What it stored", kilobytes, their_kilobytes, "kB")
 
 
 def memory(folder):
-    us = ours(folder / "a", "test_long_way", 0, ["SystemWifiTurnOn"], "--droid-max-steps=120")
-    them = theirs(folder / "b", mode="long")
-    yield less("Peak memory over 120 steps", us, them, "megabytes", 5)
+    """Uses the plain phone, since a phone's delays cost no memory."""
+    options = ("--droid-tasks=SystemWifiTurnOn", "--droid-max-steps=120")
+    ours = under_plugin(folder / "ours", "test_long_way", *options, realistic=False)
+    theirs = under_upstream(folder / "upstream", "long", realistic=False)
+    yield times_less(5, "Peak memory over 120 steps", ours["megabytes"], theirs["megabytes"], "MB")

@@ -6,13 +6,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
 
 
 def python(folder, *args):
-    """What the process measured of itself, and left in ``measured.json``."""
+    """Run Python in ``folder``, and return what it left there in ``measured.json``."""
     folder.mkdir(parents=True, exist_ok=True)
-    path = os.pathsep.join(filter(None, [str(HERE), os.environ.get("PYTHONPATH")]))
+    path = os.pathsep.join(filter(None, [str(HERE), str(ROOT), os.environ.get("PYTHONPATH")]))
     done = subprocess.run(
         [sys.executable, *map(str, args)],
         cwd=folder,
@@ -28,10 +29,15 @@ def python(folder, *args):
 def pytest(folder, test, *args):
     """Run one of the tests in ``cases.py``, with the run folder at ``folder/run``."""
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "pytest.ini").write_text("[pytest]\n")
+    (folder / "pytest.ini").write_text("[pytest]\naddopts = -p no:randomly\n")
     (folder / "test_case.py").write_text(f"from cases import {test}\n")
     return python(folder, "-m", "pytest", "-q", "-p", "stopwatch", "--droid-out=run", *args)
 
 
-def size(folder):
-    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+def kilobytes(folder):
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1000
+
+
+def count_steps(run):
+    lines = (run / "metrics.jsonl").read_bytes().splitlines()
+    return sum(json.loads(line)["steps"] for line in lines)

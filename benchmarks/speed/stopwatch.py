@@ -8,13 +8,20 @@ from pathlib import Path
 import pytest
 
 marks = {"starts": [], "stops": []}
+records = []
+
+
+def record(**facts):
+    """Keep one measurement, such as a step's time, for ``save``."""
+    records.append(facts)
 
 
 def save(**measured):
+    """Write these figures, the records and this process's peak memory to ``measured.json``."""
     # getrusage would count the parent's peak too, which it carries over an exec.
     peak = re.search(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())
     measured["megabytes"] = int(peak[1]) / 1024
-    Path("measured.json").write_text(json.dumps(measured))
+    Path("measured.json").write_text(json.dumps(measured | {"records": records}, indent=1))
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -27,7 +27,11 @@ def test_the_doctor_finds_no_problem(serial, run_module, tmp_path):
 
 @pytest.mark.parametrize(
     ("agent", "observe", "outcome"),
-    [("scripted", "adb", "success"), ("scripted", "resident", "success"), ("idle", "auto", "failure")],
+    [
+        ("scripted", "adb", "success"),
+        ("scripted", "resident", "success"),
+        ("idle", "auto", "failure"),
+    ],
 )
 def test_the_system_tasks(serial, run_module, tmp_path, agent, observe, outcome):
     (tmp_path / "pytest.ini").write_text("[pytest]\n")
