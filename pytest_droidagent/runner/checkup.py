@@ -75,7 +75,7 @@ class Checkup:
 
     def _check_devices(self) -> Iterator[Finding]:
         request = self._request
-        if request.simulated:
+        if request.device in ("sim", "sim:realistic"):
             yield from guarded(request.device, self._check_device(request))
             return
         server = Server.parse(request.adb_server)
@@ -175,7 +175,7 @@ class Checkup:
     def _try_method(self, method: str, device: Device, grpc_port: int | None) -> Iterator[Finding]:
         with ExitStack() as stack:
             try:
-                stack.enter_context(observation.observed_by(method, device, grpc_port))
+                notes = stack.enter_context(observation.observed_by(method, device, grpc_port))
             except HarnessError as error:
                 if method != "resident" or self._preparation.observe != "auto":
                     raise
@@ -186,6 +186,8 @@ class Checkup:
             hints = "with hints" if device.has_hints else "with no hints"
             text = f"{count} elements by {method}, {hints}; a look takes {seconds:.2f} s"
             yield Finding("ok", f"  {method}", text)
+            for note in notes:
+                yield Finding("note", f"  {method}", note)
             yield from tryout.Tryout(device).findings()
 
 

@@ -7,6 +7,7 @@ import statistics
 import time
 from collections.abc import Iterator
 
+from ..core.comparison import is_at_rest, same_tree
 from ..core.element import FLAGS, Element
 from ..core.errors import DroidError
 from ..core.screen import Screen
@@ -117,7 +118,7 @@ class Tryout:
         settled = self._screen
         time.sleep(self._device.settling.patience)
         self._screen = self._device.observe()
-        if self._screen.layout_fingerprint != settled.layout_fingerprint:
+        if not is_at_rest(settled, self._screen):
             text = "the screen changed again after it was taken as settled"
             fix = "Raise --settle until this note goes, and give pytest the same --droid-settle."
             detail = f"Settled:\n{outline(settled)}\nLater:\n{outline(self._screen)}"
@@ -128,7 +129,7 @@ def _has_left(before: Screen, after: Screen) -> bool:
     """Whether another page is in front: the text box is gone or, with none, the tree differs."""
     if before.find(editable=True):
         return after.find(editable=True) is None
-    return after.layout_fingerprint != before.layout_fingerprint
+    return not same_tree(before, after)
 
 
 def outline(screen: Screen) -> str:
