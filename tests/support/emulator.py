@@ -1,6 +1,12 @@
 """A stand-in for the SDK's ``emulator``. It boots the simulated phone behind a real adb server.
 
-An AVD is a JSON file in ``ANDROID_AVD_HOME``, whose keys say how it behaves.
+An AVD is a JSON file in ``ANDROID_AVD_HOME``, whose keys say how it behaves:
+
+- ``realistic`` and ``time_scale`` choose the phone, and ``properties`` adds to its own.
+- ``grpc`` opens the gRPC port, and installs the forwarder if android_env is there.
+- ``marked`` puts the serial into what these two send. It is the default on a plain phone.
+- ``boot`` is the seconds that booting takes, and ``dialog`` starts with System UI not responding.
+- ``seed`` and ``rates`` give faults at random.
 """
 
 import argparse
@@ -11,6 +17,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 from pytest_droidagent.simulator.console import Console
@@ -42,6 +49,16 @@ def announce(adb_port):
         line.recv(4)
 
 
+def open_grpc(phone, port, mark):
+    from tests.support.emulator_grpc import EmulatorController
+
+    if find_spec("android_env"):
+        from tests.support.forwarder_app import Forwarder
+
+        phone.install(Forwarder(phone, mark))
+    return EmulatorController(phone, int(port), mark)
+
+
 def main():
     options, home = parse(), Path(os.environ["ANDROID_AVD_HOME"])
     console_port, adb_port = map(int, options.ports.split(","))
@@ -68,10 +85,10 @@ def main():
     facts = f"grpc.port={options.grpc}" if options.grpc else "grpc.port=8554\ngrpc.token=made-up"
     discovery.write_text(f"port.serial={console_port}\n{facts}\n")
     console.answers["avd discoverypath"] = str(discovery)
-    if avd.get("grpc"):
-        from tests.support.emulator_grpc import Services
-
-        Services(phone, int(options.grpc), f"emulator-{console_port}")
+    controller = None
+    if avd.get("grpc") and options.grpc:
+        marked = avd.get("marked", not phone.realistic)
+        controller = open_grpc(phone, options.grpc, f"emulator-{console_port}" if marked else "")
     if "seed" in avd:
         boots = (home / "launches.jsonl").read_text().count(options.ports)
         faults.at_random(avd["seed"] + console_port + 1000 * boots, **avd["rates"])
@@ -82,6 +99,8 @@ def main():
         if not adbd.connections:
             announce(adb_port)
         time.sleep(0.05)
+    if controller:
+        controller.close()
     print("FATAL   | The stand-in has crashed", flush=True)
     os._exit(139)
 

@@ -80,6 +80,9 @@ class App:
         """Delete rows and give their number, if this app provides the address."""
         return None
 
+    def killed(self) -> None:
+        """Called when the app is force-stopped."""
+
     def clear(self) -> None:
         """Stop the app and delete its data."""
         self.phone.force_stop(self.package)
@@ -121,6 +124,9 @@ class System(PhoneState):
         return False
 
     def force_stop(self, package: str) -> None:
+        """Kill an app. Only a realistic phone takes time to show what was behind it."""
+        if package in self.apps:
+            self.apps[package].killed()
         if not self.realistic:
             self.windows.stop(package)
             return

@@ -7,8 +7,6 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from PIL import Image
-
 from ...core.element import Element
 from ..apps.app import System
 from ..ui import draw, dump
@@ -96,7 +94,7 @@ class Methods:
         """Return a JPEG in base64. Like the real server, it ignores the scale."""
         self._phone.counts["screenshots"] += 1
         with self._phone.taking(self._phone.timing.resident_tree):
-            image = Image.open(io.BytesIO(draw.screenshot(self._windows.frame())))
+            image = draw.image(draw.appearance(self._windows.frame()))
             jpeg = io.BytesIO()
             image.convert("RGB").save(jpeg, "JPEG", quality=quality)
             return base64.encodebytes(jpeg.getvalue()).decode()

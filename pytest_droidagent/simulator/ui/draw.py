@@ -101,6 +101,13 @@ def _paint_window(canvas: Image.Image, marks: tuple[_Mark, ...]) -> None:
 
 @lru_cache(maxsize=128)
 def _png(look: Appearance) -> bytes:
+    output = io.BytesIO()
+    image(look).save(output, "PNG", compress_level=1)
+    return output.getvalue()
+
+
+def image(look: Appearance) -> Image.Image:
+    """Draw a frame, as an image with a palette."""
     canvas = Image.new("L", (WIDTH, HEIGHT), PAPER)
     for depth, layer in enumerate(look.layers):
         if depth:  # a dialog dims what is behind it
@@ -113,9 +120,7 @@ def _png(look: Appearance) -> bytes:
         _icon(pen, name, (1000 - 60 * position, 64), 44, INK)
     pen.rounded_rectangle((400, HEIGHT - 36, 680, HEIGHT - 26), 5, MUTED)
     canvas.putpalette(_palette(look.accent))
-    output = io.BytesIO()
-    canvas.save(output, "PNG", compress_level=1)
-    return output.getvalue()
+    return canvas
 
 
 @cache
