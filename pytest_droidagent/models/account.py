@@ -1,4 +1,4 @@
-"""What becomes of one item's model calls: each is refused, replayed or sent on, and metered."""
+"""Refuses, replays or sends on each of one item's model calls, and meters them."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _GRACE = 2.0
 
 @dataclass(frozen=True)
 class Terms:
-    """What holds for every item of a run."""
+    """The caps, the prices and the connection that all items of a run share."""
 
     upstream: Upstream = field(default_factory=Upstream)
     max_tokens: int | None = None
@@ -32,6 +32,11 @@ class Terms:
 
 
 class Account:
+    """Serves the model calls of one item.
+
+    With a ``player`` they are answered from a cassette. With a ``recording`` they are added to one.
+    """
+
     def __init__(
         self,
         terms: Terms,
@@ -39,10 +44,13 @@ class Account:
         player: Player | None = None,
         recording: Cassette | None = None,
     ) -> None:
-        self.terms, self.player, self.recording = terms, player, recording
-        #: The real ones, which name the service and its key.
+        self.terms = terms
+        self.player = player
+        self.recording = recording
+        #: The real environment variables, which name the service and its key.
         self.variables = variables
         self.meter = Meter()
+        #: Set once a call is not in the cassette.
         self.miss: CassetteMiss | None = None
         #: Set once a call is refused for the run's cost.
         self.stop: ModelError | None = None
@@ -59,16 +67,19 @@ class Account:
 
     @property
     def outage(self) -> ModelError | None:
+        """The earliest failure of the service that no later answer has made good."""
         return next(iter(self._outages.values()), None)
 
     def reopen(self) -> None:
-        """For an episode. The item's first also pays for what building its agent took."""
+        """Start to serve an episode. The item's first also pays for building its agent."""
         with self._changed:
             if not self._open:
-                self.meter, self.out_of_tokens, self._open = Meter(), False, True
+                self.meter = Meter()
+                self.out_of_tokens = False
+                self._open = True
 
     def close(self, *, cut_short: bool) -> Meter:
-        """Serve no more, and give the episode's meter."""
+        """Stop serving, and return the episode's meter."""
         with self._changed:
             self._open = False
             self._changed.wait_for(lambda: self._in_flight <= len(self._unanswered), _GRACE)
@@ -78,28 +89,36 @@ class Account:
                     self._outages.setdefault(caller, ModelError(silence))
             self.listener()
             self.listener = lambda: None
-            used, self.meter = self.meter, Meter()
+            used = self.meter
+            self.meter = Meter()
             return used
 
     def serve(self, call: Call) -> Answer:
-        """Any thread may call this."""
+        """Return the answer to a call. Any thread may call this."""
         with self._changed:
             answer = self._refusal() or self._replay(call)
             self.listener()
         answer = answer or self._forward(call)
         if answer.events is not None and call.omits_usage:
-            return replace(answer, events=(e for e in answer.events if not is_usage_alone(e)))
+            # We asked for the event that tells the usage, and the agent does not expect it.
+            events = (event for event in answer.events if not is_usage_alone(event))
+            return replace(answer, events=events)
         return answer
 
     def _refusal(self) -> Answer | None:
+        """Return the refusal that any call now gets, if there is one."""
         if not self._open:
             return stranger()
         if self.miss:
             return Answer.refusal(400, "cassette_miss", "an earlier call was not in the cassette")
-        if (self.meter.tokens or 0) >= (cap := self.terms.max_tokens or float("inf")):
+        cap = self.terms.max_tokens
+        if cap and (self.meter.tokens or 0) >= cap:
             self.out_of_tokens = True
             return Answer.refusal(400, "token_cap", f"the episode has used its {cap} tokens")
-        if not self.player and (reason := self.terms.spend(0)):
+        if self.player:  # a replay costs nothing
+            return None
+        reason = self.terms.spend(0)
+        if reason:
             self.stop = ModelError(reason)
             return Answer.refusal(400, "cost_cap", reason)
         return None
@@ -112,56 +131,62 @@ class Account:
         except CassetteMiss as miss:
             self.miss = miss
             return Answer.refusal(400, "cassette_miss", "this call is not in the cassette")
-        self._count(call, answer := exchange.answer, exchange.seconds, exchange.cost)
+        answer = exchange.answer
+        self._count(call, answer, exchange.seconds, exchange.cost)
         return answer
 
     def _forward(self, call: Call) -> Answer:
+        """Send a call to the real service, and book it once its answer is whole."""
         try:
             service = service_for(call, self.variables)
         except ModelError as error:
-            self._fail(call, error)
+            self._note_outage(call, error)
             return Answer.refusal(401, "no_service", str(error))
         self.terms.upstream.prepare(service)
-        caller, start = call.caller, time.monotonic()
+        start = time.monotonic()
         with self._changed:
             self._in_flight += 1
-            self._unanswered[caller] = call
+            self._unanswered[call.caller] = call
 
-        def settle(outcome: Answer | ModelError) -> None:
+        def finish(outcome: Answer | ModelError) -> None:
             with self._changed:
                 self._in_flight -= 1
                 self._changed.notify_all()
                 if isinstance(outcome, ModelError):
-                    self._fail(call, outcome)
-                elif call.is_inference and (outage := outcome.outage):
-                    self._fail(call, ModelError(f"the model service at {service.host} {outage}"))
+                    self._note_outage(call, outcome)
+                elif call.is_inference and outcome.outage:
+                    message = f"the model service at {service.host} {outcome.outage}"
+                    self._note_outage(call, ModelError(message))
                 else:
                     self._book(call, outcome, round(time.monotonic() - start, 3))
 
         try:
             answer = self.terms.upstream.send(call, service)
         except ModelError as error:
-            settle(error)
+            finish(error)
             return Answer.refusal(502, "no_answer", str(error), retry=True)
         finally:
             with self._changed:
-                if self._unanswered.get(caller) is call:
-                    del self._unanswered[caller]
+                if self._unanswered.get(call.caller) is call:
+                    del self._unanswered[call.caller]
         if answer.events is not None:
-            return replace(answer, events=_watched(answer, answer.events, settle))
-        settle(answer)
+            return replace(answer, events=_finishing_stream(answer, answer.events, finish))
+        finish(answer)
         return answer
 
-    def _fail(self, call: Call, error: ModelError) -> None:
+    def _note_outage(self, call: Call, error: ModelError) -> None:
         with self._changed:
             if call.is_inference:
                 self._outages[call.caller] = ModelError(mask(str(error)))
                 self.listener()
 
     def _book(self, call: Call, answer: Answer, seconds: float) -> None:
+        """Price, count and record a call that the service has answered."""
         self._outages.pop(call.caller, None)
-        names = str(answer.body.get("model") or ""), call.model
-        cost = meter.cost(tokens, names, self.terms.prices) if (tokens := answer.tokens) else None
+        cost = None
+        if answer.tokens:
+            answering_model = str(answer.body.get("model") or "")
+            cost = meter.cost(answer.tokens, [answering_model, call.model], self.terms.prices)
         if cost:
             self.terms.spend(cost)
         self._count(call, answer, seconds, cost)
@@ -171,16 +196,21 @@ class Account:
         self.listener()
 
     def _count(self, call: Call, answer: Answer, seconds: float, cost: float | None) -> None:
-        if answer.status == 200 and call.method == "POST" and (call.is_inference or answer.tokens):
-            self.meter.add(call.role, call.model, answer.tokens, cost, seconds)
-            if (self.meter.tokens or 0) > (self.terms.max_tokens or float("inf")):
-                self.out_of_tokens = True
+        """Add a call to the meter, if it was one that uses tokens."""
+        if answer.status != 200 or call.method != "POST":
+            return
+        if not (call.is_inference or answer.tokens):
+            return
+        self.meter.add(call.role, call.model, answer.tokens, cost, seconds)
+        cap = self.terms.max_tokens
+        if cap and (self.meter.tokens or 0) > cap:
+            self.out_of_tokens = True
 
 
-def _watched(
-    answer: Answer, events: Iterable[str], settle: Callable[[Answer | ModelError], None]
+def _finishing_stream(
+    answer: Answer, events: Iterable[str], finish: Callable[[Answer | ModelError], None]
 ) -> Iterator[str]:
-    """Pass a stream on. Its last event waits until the call is booked, as the agent acts on it."""
+    """Yield a stream's events, and ``finish`` the call before the last, on which an agent acts."""
     seen: list[str] = []
     last: list[str] = []
     try:
@@ -191,7 +221,7 @@ def _watched(
                 break
             yield event
     except ModelError as error:
-        settle(error)
+        finish(error)
         raise
-    settle(replace(answer, events=seen))
+    finish(replace(answer, events=seen))
     yield from last

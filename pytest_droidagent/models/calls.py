@@ -18,19 +18,21 @@ _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 
 
 def json_object(text: bytes | str) -> dict[str, Any]:
-    """Empty if the text holds anything else."""
+    """Return the JSON object in a text, or an empty one if it holds anything else."""
     try:
-        return _object(json.loads(text))
+        return _as_dict(json.loads(text))
     except (ValueError, RecursionError):
         return {}
 
 
-def _object(value: Any) -> dict[str, Any]:
+def _as_dict(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
 @dataclass
 class Call:
+    """An agent's request."""
+
     method: str
     #: Such as ``chat/completions``, whichever service's dialect it came in.
     path: str
@@ -53,26 +55,31 @@ class Call:
 
     @property
     def is_inference(self) -> bool:
+        """Whether it asks a model for text or embeddings."""
         return self.method == "POST" and self.path in _INFERENCE
 
     @property
     def caller(self) -> str:
-        """What a call shares with its retries, also those through another API."""
-        return f"{self.role} {'text' if self.path in _GENERATION else self.path}"
+        """A key that a call shares with its retries, also those through another API."""
+        wanted = "text" if self.path in _GENERATION else self.path
+        return f"{self.role} {wanted}"
 
     @property
     def omits_usage(self) -> bool:
         """Whether it asks for a stream that would not say what it used."""
         streamed = self.path.endswith("completions") and bool(self.body.get("stream"))
-        return streamed and not _object(self.body.get("stream_options")).get("include_usage")
+        return streamed and not _as_dict(self.body.get("stream_options")).get("include_usage")
 
     def asking_for_usage(self) -> bytes:
-        options = _object(self.body.get("stream_options")) | {"include_usage": True}
+        """Return the body, changed so that its stream ends by saying what it used."""
+        options = _as_dict(self.body.get("stream_options")) | {"include_usage": True}
         return json.dumps(self.body | {"stream_options": options}).encode()
 
 
 @dataclass
 class Answer:
+    """A response to an agent: the service's, a cassette's or our own refusal."""
+
     status: int
     data: bytes = b""
     headers: dict[str, str] = field(default_factory=lambda: {"content-type": "application/json"})
@@ -81,6 +88,7 @@ class Answer:
 
     @classmethod
     def refusal(cls, status: int, code: str, message: str, *, retry: bool = False) -> Answer:
+        """Return an error of our own, in the form that OpenAI's clients read."""
         error = {"message": f"droidagent: {message}", "type": "droidagent", "code": code}
         answer = cls(status, json.dumps({"error": error}).encode())
         answer.headers["x-should-retry"] = str(retry).lower()
@@ -88,27 +96,34 @@ class Answer:
 
     @cached_property
     def body(self) -> dict[str, Any]:
-        """Of a whole stream: the last event that tells of usage or of an error."""
+        """The JSON object; for a whole stream, its last event that tells of usage or an error."""
         if self.events is None:
             return json_object(self.data)
-        told = (_object(data.get("response")) or data for data in map(payload, self.events))
-        return [{}, *(d for d in told if d.get("usage") or _error(d))][-1]
+        body: dict[str, Any] = {}
+        for event in self.events:
+            data = payload(event)
+            data = _as_dict(data.get("response")) or data  # the Responses API nests it
+            if data.get("usage") or _error(data):
+                body = data
+        return body
 
     @property
     def outage(self) -> str | None:
         """What is wrong with the service, if this answer to an inference shows anything."""
         error = _error(self.body)
-        said = _object(error).get("message") or error or self.data.decode(errors="replace")
         if self.status == 200:
             broken = error or (self.events is None and not self.body)
         else:
             broken = self.status in _OUTAGES or not 400 <= self.status < 500
-        return f"answered {self.status}: {str(said)[:500]}" if broken else None
+        if not broken:
+            return None
+        said = _as_dict(error).get("message") or error or self.data.decode(errors="replace")
+        return f"answered {self.status}: {str(said)[:500]}"
 
     @property
     def tokens(self) -> Tokens | None:
-        """In the words of Chat Completions or of Responses; ``None`` if the service gave none."""
-        usage = _object(self.body.get("usage"))
+        """The usage, as Chat Completions or Responses tells it; ``None`` if it is not told."""
+        usage = _as_dict(self.body.get("usage"))
         read = usage.get("prompt_tokens", usage.get("input_tokens"))
         written = usage.get("completion_tokens", usage.get("output_tokens"))
         if written is None and usage.get("total_tokens") == read:  # as for embeddings
@@ -116,12 +131,16 @@ class Answer:
         if not (isinstance(read, int) and isinstance(written, int) and min(read, written) >= 0):
             return None
         details = usage.get("prompt_tokens_details") or usage.get("input_tokens_details")
-        cached = _object(details).get("cached_tokens")
-        return Tokens(read, written, max(0, min(cached, read)) if isinstance(cached, int) else 0)
+        cached = _as_dict(details).get("cached_tokens")
+        if not isinstance(cached, int) or cached < 0:
+            cached = 0
+        return Tokens(read, written, min(cached, read))
 
 
 @dataclass(frozen=True)
 class Tokens:
+    """What one call used."""
+
     input: int
     output: int
     #: A part of ``input``.
@@ -129,11 +148,12 @@ class Tokens:
 
 
 def _error(body: dict[str, Any]) -> Any:
+    """Return the error that a body or an event reports, if any."""
     return body if body.get("type") == "error" else body.get("error")
 
 
 def split_events(chunks: Iterable[bytes]) -> Iterator[str]:
-    """The events of a stream, each as soon as it is whole."""
+    """Yield the events of a stream, each as soon as it is whole."""
     rest = b""
     for chunk in chunks:
         *whole, rest = re.split(rb"\r?\n\r?\n", rest + chunk)
@@ -143,15 +163,19 @@ def split_events(chunks: Iterable[bytes]) -> Iterator[str]:
 
 
 def payload(event: str) -> dict[str, Any]:
+    """Return the JSON object in an event's ``data`` lines."""
     return json_object("\n".join(re.findall(r"^data:(.*)", event, re.MULTILINE)))
 
 
 def is_last(event: str) -> bool:
     """Whether a client reads no further: the stream is done, or has failed."""
-    data, done = payload(event), re.search(r"^data: ?\[DONE\]", event, re.MULTILINE)
-    return bool(done or _error(data)) or data.get("type") in _LAST_EVENTS
+    if re.search(r"^data: ?\[DONE\]", event, re.MULTILINE):
+        return True
+    data = payload(event)
+    return bool(_error(data)) or data.get("type") in _LAST_EVENTS
 
 
 def is_usage_alone(event: str) -> bool:
+    """Whether an event tells the usage and nothing else."""
     data = payload(event)
     return bool(data.get("usage")) and not data.get("choices")

@@ -15,7 +15,7 @@ from ..core.episode import Key
 from ..core.errors import DroidError, UsageError
 from ..core.files import read_as, write_json
 from .calls import Answer, Call
-from .likeness import Likeness, readable, without_images
+from .matching import ComparableRequest, readable, without_images
 
 VERSION = 1
 _Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -26,22 +26,47 @@ class CassetteMiss(DroidError):
 
 
 def path_of(folder: Path, key: Key) -> Path:
-    def name(text: str) -> str:
-        safe = re.sub(r"[^\w-]+", "-", text, flags=re.ASCII).strip("-")[:80]
-        return safe if safe == text else f"{safe}-{hashlib.sha256(text.encode()).hexdigest()[:6]}"
-
-    return folder / name(key.suite) / name(key.variant) / f"{name(key.task)}-{key.trial}.json"
+    """Return the file of an item's cassette."""
+    name = f"{_file_name(key.task)}-{key.trial}.json"
+    return folder / _file_name(key.suite) / _file_name(key.variant) / name
 
 
-def _request(call: Call) -> dict[str, Any]:
-    """No header is kept, and so no key."""
-    body = call.body or (f"<{len(call.data)} bytes>" if call.data else None)
-    query = {"query": call.query} if call.query else {}
-    request: dict[str, Any] = readable({"to": f"{call.method} {call.path}", **query, "body": body})
-    return request
+def _file_name(text: str) -> str:
+    """Return a safe name for a text. It ends with a digest if the text had to be changed."""
+    safe = re.sub(r"[^\w-]+", "-", text, flags=re.ASCII).strip("-")[:80]
+    if safe == text:
+        return safe
+    return f"{safe}-{hashlib.sha256(text.encode()).hexdigest()[:6]}"
+
+
+def _stored_request(call: Call) -> dict[str, Any]:
+    """Return a request as a cassette holds it. No header is kept, and so no key."""
+    request: dict[str, Any] = {"to": f"{call.method} {call.path}"}
+    if call.query:
+        request["query"] = call.query
+    if call.body:
+        request["body"] = call.body
+    elif call.data:
+        request["body"] = f"<{len(call.data)} bytes>"
+    else:
+        request["body"] = None
+    return {key: readable(value) for key, value in request.items()}
+
+
+def _stored_response(answer: Answer) -> Any:
+    """Return a response as a cassette holds it, with no image and nothing else that is binary."""
+    if answer.events is not None:
+        return [without_images(event) for event in answer.events]
+    if answer.body:
+        return json.loads(without_images(json.dumps(answer.body)))
+    if answer.headers.get("content-type", "text").startswith(("text", "application/json")):
+        return without_images(answer.data.decode(errors="replace"))
+    return f"<{len(answer.data)} bytes>"
 
 
 class Exchange(BaseModel):
+    """A recorded call and its answer."""
+
     role: str
     request: dict[str, Any]
     status: int = Field(ge=200, lt=600)
@@ -52,17 +77,14 @@ class Exchange(BaseModel):
 
     @classmethod
     def of(cls, call: Call, answer: Answer, seconds: float, cost: float | None) -> Exchange:
-        response: Any
-        if answer.events is not None:
-            response = [without_images(event) for event in answer.events]
-        elif answer.body:
-            response = json.loads(without_images(json.dumps(answer.body)))
-        elif answer.headers.get("content-type", "text").startswith(("text", "application/json")):
-            response = without_images(answer.data.decode(errors="replace"))
-        else:
-            response = f"<{len(answer.data)} bytes>"
-        facts = {"role": call.role, "request": _request(call), "status": answer.status}
-        return cls.model_validate(facts | {"response": response, "seconds": seconds, "cost": cost})
+        return cls(
+            role=call.role,
+            request=_stored_request(call),
+            status=answer.status,
+            response=_stored_response(answer),
+            seconds=seconds,
+            cost=cost,
+        )
 
     @property
     def answer(self) -> Answer:
@@ -74,6 +96,8 @@ class Exchange(BaseModel):
 
 
 class Cassette(BaseModel):
+    """The content of a cassette's file."""
+
     #: Set if the agent spoke Azure's dialect.
     api_version: str | None = None
     #: How the screens were seen. Prompts hold them, so a replay must see them in the same way.
@@ -98,26 +122,34 @@ class Player:
     """Gives each recorded answer once. Calls made side by side may come in another order."""
 
     def __init__(self, path: Path, ignored: Sequence[re.Pattern[str]] = ()) -> None:
-        self.path, self._ignored = path, ignored
+        self.path = path
+        self._ignored = ignored
         self.cassette = Cassette.read(path) if path.exists() else Cassette(calls=[])
-        self.unplayed = [(Likeness(call.request, ignored), call) for call in self.cassette.calls]
+        self.unplayed = [
+            (ComparableRequest(exchange.request, ignored), exchange)
+            for exchange in self.cassette.calls
+        ]
 
     def play(self, call: Call) -> Exchange:
-        sent = Likeness(_request(call), self._ignored)
-        for index, (recorded, _) in enumerate(self.unplayed):
+        """Return the first unplayed exchange that asked the same, or raise ``CassetteMiss``."""
+        sent = ComparableRequest(_stored_request(call), self._ignored)
+        for index, (recorded, exchange) in enumerate(self.unplayed):
             if sent.matches(recorded):
-                return self.unplayed.pop(index)[1]
+                del self.unplayed[index]
+                return exchange
         raise CassetteMiss(
             f"cassette miss: {self._explain(call, sent)}\n"
             "If that is as it should be, record the item with --droid-record record."
         )
 
-    def _explain(self, call: Call, sent: Likeness) -> str:
+    def _explain(self, call: Call, sent: ComparableRequest) -> str:
+        """Say why a call has no answer, and how it differs from its role's next recorded one."""
         if not self.path.exists():
             return f"the agent called a model, and there is no cassette {self.path}."
         total = len(self.cassette.calls)
         what = f"call {total - len(self.unplayed) + 1} ({call.role})"
         if not self.unplayed:
             return f"{what} is one more than the {total} in {self.path}."
-        expected, _ = min(self.unplayed, key=lambda pair: pair[1].role != call.role)
+        of_role = [pair for pair in self.unplayed if pair[1].role == call.role]
+        expected, _ = (of_role or self.unplayed)[0]
         return f"{what} is not in {self.path}.\n{sent.difference(expected)}"

@@ -30,11 +30,15 @@ def parse_prices(entries: Iterable[str]) -> Prices:
 
 
 def cost(tokens: Tokens, models: Iterable[str], prices: Prices) -> float | None:
-    """In dollars, by the first of a model's names that has a price. The user's come first."""
+    """Return a call's dollars, by the first of its model's names that has a price.
+
+    The user's ``prices`` come before the published ones.
+    """
     names = [name.lower() for name in models if name]
     for name in names:
         if name in prices:
-            return (tokens.input * prices[name][0] + tokens.output * prices[name][1]) / 1e6
+            input_price, output_price = prices[name]
+            return (tokens.input * input_price + tokens.output * output_price) / 1e6
     import genai_prices
 
     usage = genai_prices.Usage(
@@ -47,15 +51,20 @@ def cost(tokens: Tokens, models: Iterable[str], prices: Prices) -> float | None:
 
 
 class Meter:
+    """The usage of one episode, by role."""
+
     def __init__(self) -> None:
         self.usage: dict[str, Usage] = {}
         self._models: Counter[str] = Counter()
+        #: How many calls the service told no usage for.
         self._uncounted = 0
+        #: The models that have no known price.
         self._unpriced: set[str] = set()
 
     def add(
         self, role: str, model: str, tokens: Tokens | None, cost: float | None, seconds: float
     ) -> None:
+        """Count one call."""
         usage = self.usage.setdefault(role, Usage())
         usage.calls += 1
         usage.seconds = round(usage.seconds + seconds, 3)
@@ -72,7 +81,10 @@ class Meter:
 
     @property
     def tokens(self) -> int | None:
-        counts = [n for u in self.usage.values() for n in (u.input_tokens, u.output_tokens)]
+        """All tokens, in and out; ``None`` if no call told its usage."""
+        counts = []
+        for usage in self.usage.values():
+            counts += [usage.input_tokens, usage.output_tokens]
         known = [count for count in counts if count is not None]
         return sum(known) if known else None
 
@@ -81,13 +93,15 @@ class Meter:
         return sum(usage.seconds for usage in self.usage.values())
 
     def write(self, episode: Episode) -> None:
-        """With no call seen, the episode keeps what its agent may have reported."""
+        """Put the totals into an episode. With no call seen, it keeps what its agent reported."""
         if not self.usage:
             return
         costs = [usage.cost for usage in self.usage.values() if usage.cost is not None]
-        episode.usage, episode.tokens = self.usage, self.tokens
+        episode.usage = self.usage
+        episode.tokens = self.tokens
         episode.cost = round(math.fsum(costs), 10) if costs else None
-        episode.model = episode.model or self._models.most_common(1)[0][0] or None
+        most_called, _ = self._models.most_common(1)[0]
+        episode.model = episode.model or most_called or None
         if self._uncounted:
             episode.notes.append(
                 f"The service gave no usage for {self._uncounted} of {self._models.total()} "

@@ -8,6 +8,9 @@ QUESTION = "This is a screenshot of an Android phone. In one sentence: what does
 
 
 def probe(model: str, screenshot: bytes) -> str:
-    """The model's reply. Raises ``UsageError`` with no key, and ``ModelError`` with no reply."""
+    """Return what a model says of a screenshot.
+
+    Raises ``UsageError`` with no key, and ``ModelError`` with no reply.
+    """
     with closing(Client(model)) as client:
         return client.ask("probe", QUESTION, [screenshot]).text.strip()

@@ -15,6 +15,7 @@ from ..core.errors import ModelError
 from .calls import Answer, Call
 
 MAX_REQUEST = 100 * 2**20
+#: The secret part of the address, the prefixes of OpenAI's and Azure's clients, and the call.
 _ROUTE = re.compile(
     r"/(?P<ticket>\w+)(?:/v1)?(?:/openai(?:/v1|/deployments/(?P<deployment>[^/]+))?)?"
     r"/+(?P<path>[\w:@-][\w:@.-]*(?:/[\w:@-][\w:@.-]*)*)/?",
@@ -38,11 +39,13 @@ class ModelProxy(socketserver.ThreadingTCPServer):
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def open(self, serve: Callable[[Call], Answer]) -> str:
-        """A new address, which nobody can guess."""
-        self.served[ticket := secrets.token_hex(16)] = serve
+        """Return a new address, which nobody can guess, whose calls go to ``serve``."""
+        ticket = secrets.token_hex(16)
+        self.served[ticket] = serve
         return f"http://127.0.0.1:{self.server_address[1]}/{ticket}"
 
     def revoke(self, address: str) -> None:
+        """Refuse all further calls to an address."""
         del self.served[address.rpartition("/")[2]]
 
     def close(self) -> None:
@@ -51,10 +54,13 @@ class ModelProxy(socketserver.ThreadingTCPServer):
 
 
 def stranger() -> Answer:
+    """Return the refusal of a call that belongs to no episode in progress."""
     return Answer.refusal(403, "not_this_episode", _STRANGER)
 
 
 class _Handler(BaseHTTPRequestHandler):
+    """Serves one connection of an agent's."""
+
     server: ModelProxy
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -68,7 +74,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         try:
-            data = self._read()
+            data = self._read_body()
         except ValueError as error:
             self.close_connection = True
             answer = Answer.refusal(400, "bad_request", str(error))
@@ -86,34 +92,44 @@ class _Handler(BaseHTTPRequestHandler):
 
     do_GET = do_DELETE = do_PUT = do_PATCH = do_POST
 
-    def _read(self) -> bytes:
-        def take(size: int, so_far: int = 0) -> bytes:
-            if not 0 <= size <= MAX_REQUEST - so_far:
-                raise ValueError(f"the limit for a request is {MAX_REQUEST >> 20} MB")
-            return self.rfile.read(size)
-
+    def _read_body(self) -> bytes:
+        """Return the request's body. Raises ``ValueError`` if it is malformed or too long."""
         if "chunked" not in self.headers.get("transfer-encoding", "").lower():
-            return take(int(self.headers.get("content-length", 0)))
+            return self._read_part(int(self.headers.get("content-length", 0)), so_far=0)
         data = bytearray()
-        while size := int(self.rfile.readline(100).partition(b";")[0], 16):
-            data += take(size, len(data))
-            self.rfile.readline(2)
+        while size := self._read_chunk_size():
+            data += self._read_part(size, so_far=len(data))
+            self.rfile.readline(2)  # the line break after a chunk
         self.rfile.readline(2)
         return bytes(data)
+
+    def _read_chunk_size(self) -> int:
+        digits, _, _extensions = self.rfile.readline(100).partition(b";")
+        return int(digits, 16)
+
+    def _read_part(self, size: int, so_far: int) -> bytes:
+        if not 0 <= size <= MAX_REQUEST - so_far:
+            raise ValueError(f"the limit for a request is {MAX_REQUEST // 2**20} MB")
+        return self.rfile.read(size)
 
     def _answer(self, data: bytes) -> Answer:
         url = urlsplit(self.path)
         route = _ROUTE.fullmatch(url.path)
-        if not route or not (serve := self.server.served.get(route["ticket"])):
+        if not route:
+            return stranger()
+        serve = self.server.served.get(route["ticket"])
+        if not serve:
             return stranger()
         headers = {name.lower(): value for name, value in self.headers.items()}
         role = headers.get("x-droid-role", "").strip()[:40] or "agent"
         call = Call(self.command, route["path"], data, role, dict(parse_qsl(url.query)), headers)
         call.api_version = call.query.pop("api-version", None)
-        call.deployment = route["deployment"] and unquote(route["deployment"])
+        if route["deployment"]:
+            call.deployment = unquote(route["deployment"])
         return serve(call)
 
     def _stream(self, events: Iterable[str]) -> None:
+        """Send each event as a chunk, as soon as it arrives."""
         self.send_header("transfer-encoding", "chunked")
         self.end_headers()
         try:

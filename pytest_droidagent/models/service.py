@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote, urlencode, urlsplit
@@ -18,29 +18,43 @@ OPENAI_URL = "https://api.openai.com/v1"
 BASE_URL = ("OPENAI_BASE_URL", "OPENAI_API_BASE")
 AZURE_ENDPOINT = ("AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_BASE")
 AZURE_VERSION = ("OPENAI_API_VERSION", "AZURE_OPENAI_API_VERSION")
-AZURE_KEY = ("AZURE_OPENAI_AD_TOKEN", "AZURE_OPENAI_API_KEY")
-KEYS = ("OPENAI_API_KEY", *AZURE_KEY)
+AZURE_DEPLOYMENT = "AZURE_OPENAI_DEPLOYMENT_NAME"
+OPENAI_KEY = "OPENAI_API_KEY"
+AZURE_TOKEN = "AZURE_OPENAI_AD_TOKEN"
+AZURE_API_KEY = "AZURE_OPENAI_API_KEY"
+AZURE_KEY = (AZURE_TOKEN, AZURE_API_KEY)
+KEYS = (OPENAI_KEY, *AZURE_KEY)
 #: Local servers take any key. To mask one such as "none" or "1" would garble stored text.
 SHORTEST_SECRET = 12
 
 
 def variables(*folders: Path) -> dict[str, str]:
-    """The environment, over the first ``.env`` in these folders or else the current one."""
-    from dotenv import dotenv_values
+    """Return the environment, over the first ``.env`` in these folders or else the current one.
 
-    files = (folder / ".env" for folder in folders or (Path.cwd(),))
-    path = next((file for file in files if file.is_file()), None)
-    try:
-        saved = dotenv_values(path, encoding="utf-8-sig") if path else {}
-    except (OSError, UnicodeError) as error:
-        raise UsageError(f"cannot read {path} as UTF-8 text: {error}") from None
-    # CI sets a secret that it does not have to the empty string.
-    pairs = (*saved.items(), *os.environ.items())
-    found = {name: value.strip() for name, value in pairs if value and value.strip()}
+    The keys among them are declared as secrets.
+    """
+    found = {}
+    for source in (_read_dotenv(folders or [Path.cwd()]), os.environ):
+        for name, value in source.items():
+            if value and value.strip():  # CI sets a secret that it does not have to no text
+                found[name] = value.strip()
     for name in KEYS:
         if len(found.get(name, "")) >= SHORTEST_SECRET:
             secrets.declare(found[name])
     return found
+
+
+def _read_dotenv(folders: Sequence[Path]) -> Mapping[str, str | None]:
+    from dotenv import dotenv_values
+
+    for folder in folders:
+        path = folder / ".env"
+        if path.is_file():
+            try:
+                return dotenv_values(path, encoding="utf-8-sig")
+            except (OSError, UnicodeError) as error:
+                raise UsageError(f"cannot read {path} as UTF-8 text: {error}") from None
+    return {}
 
 
 @dataclass(frozen=True)
@@ -57,39 +71,37 @@ class Service:
 
     @classmethod
     def find(cls, *folders: Path) -> Service:
+        """Return the service that the environment, or a ``.env`` in these folders, names."""
         return cls.named_in(variables(*folders))
 
     @classmethod
     def named_in(cls, variables: Mapping[str, str]) -> Service:
-        """A base URL comes first, then an Azure endpoint, then OpenAI itself."""
+        """Return the service that these variables name, or raise ``UsageError``.
 
-        def first(*names: str) -> str | None:
-            return next((name for name in names if name in variables), None)
+        A base URL comes first, then an Azure endpoint, then OpenAI itself.
+        """
+        base_url = first_set(variables, BASE_URL)
+        if base_url:
+            url = _address(base_url, variables[base_url])
+            advice = " A local server takes any value."
+            return cls(url, _require(variables, "model key", [OPENAI_KEY], advice))
+        only_azure_key = first_set(variables, KEYS) in AZURE_KEY
+        if only_azure_key or first_set(variables, AZURE_ENDPOINT):
+            return cls._on_azure(variables)
+        return cls(OPENAI_URL, _require(variables, "model key", [OPENAI_KEY]))
 
-        def needed(what: str, *names: str, advice: str = "") -> str:
-            if not (name := first(*names)):
-                either = " or ".join(reversed(names))
-                raise UsageError(f"no {what}: set {either} in the environment or in .env.{advice}")
-            if not (variables[name].isascii() and variables[name].isprintable()):
-                raise UsageError(f"{name} holds a line break or a character that is not ASCII")
-            return name
-
-        source = first(*BASE_URL, *AZURE_ENDPOINT)
-        url = _address(source, variables[source]) if source else OPENAI_URL
-        if source in BASE_URL or not (source or (first(*AZURE_KEY) and not first(KEYS[0]))):
-            advice = " A local server takes any value." if source else ""
-            return cls(url, variables[needed("model key", "OPENAI_API_KEY", advice=advice)])
-        needed("Azure endpoint", *AZURE_ENDPOINT)
-        key = needed("Azure key", *AZURE_KEY)
+    @classmethod
+    def _on_azure(cls, variables: Mapping[str, str]) -> Service:
+        endpoint = _require(variables, "Azure endpoint", AZURE_ENDPOINT)
+        parts = urlsplit(_address(str(first_set(variables, AZURE_ENDPOINT)), endpoint))
         # The portal shows the address of a whole call, which gets pasted as the endpoint.
-        parts = urlsplit(url)
-        root = f"{parts.scheme}://{parts.netloc}{parts.path.partition('/openai')[0]}"
+        root, _, _ = parts.path.partition("/openai")
         return cls(
-            f"{root}/openai",
-            variables[key],
-            variables[needed("Azure API version", *AZURE_VERSION)],
-            variables.get("AZURE_OPENAI_DEPLOYMENT_NAME"),
-            bearer=key == "AZURE_OPENAI_AD_TOKEN",
+            base_url=f"{parts.scheme}://{parts.netloc}{root}/openai",
+            key=_require(variables, "Azure key", AZURE_KEY),
+            api_version=_require(variables, "Azure API version", AZURE_VERSION),
+            deployment=variables.get(AZURE_DEPLOYMENT),
+            bearer=AZURE_TOKEN in variables,
         )
 
     @property
@@ -99,7 +111,7 @@ class Service:
 
     @property
     def is_local(self) -> bool:
-        """Then its calls must not go to ``HTTP_PROXY``."""
+        """Whether it is on this machine, so that its calls must not go to ``HTTP_PROXY``."""
         return is_loopback(urlsplit(self.base_url).hostname or "")
 
     @property
@@ -107,16 +119,37 @@ class Service:
         return {"Authorization": f"Bearer {self.key}"} if self.bearer else {"api-key": self.key}
 
     def url(self, path: str, model: str = "") -> str:
-        """The address of a call such as ``chat/completions``."""
+        """Return the address of a call such as ``chat/completions``."""
         path = path.lstrip("/")
         if not self.api_version:
             return f"{self.base_url}/{path}"
-        if (deployment := self.deployment or model) and not path.startswith("responses"):
+        deployment = self.deployment or model
+        if deployment and not path.startswith("responses"):
             path = f"deployments/{quote(deployment, safe='')}/{path}"
         return f"{self.base_url}/{path}?{urlencode({'api-version': self.api_version})}"
 
 
+def first_set(variables: Mapping[str, str], names: Sequence[str]) -> str | None:
+    """Return the first of these names that is set."""
+    return next((name for name in names if name in variables), None)
+
+
+def _require(
+    variables: Mapping[str, str], what: str, names: Sequence[str], advice: str = ""
+) -> str:
+    """Return the value of the first of these names that is set, or raise ``UsageError``."""
+    name = first_set(variables, names)
+    if not name:
+        either = " or ".join(reversed(names))
+        raise UsageError(f"no {what}: set {either} in the environment or in .env.{advice}")
+    value = variables[name]
+    if not (value.isascii() and value.isprintable()):
+        raise UsageError(f"{name} holds a line break or a character that is not ASCII")
+    return value
+
+
 def _address(name: str, text: str) -> str:
+    """Return a variable's text as a base URL, or raise ``UsageError``."""
     try:
         parts = urlsplit(text)
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0

@@ -11,31 +11,35 @@ from ..core.errors import ModelError, UsageError, describe
 from . import service
 from .calls import Answer, Call, split_events
 from .environment import PLACEHOLDER_KEY
-from .service import Service
+from .service import Service, first_set
 
 #: The agent's own client decides how long it waits; this only frees the proxy's thread.
 _TIMEOUT = 600
+#: Headers that are about one connection, and so are passed on in neither direction.
 _OF_ONE_HOP = {"connection", "content-length", "keep-alive", "transfer-encoding", "upgrade"}
-_NOT_SENT = _OF_ONE_HOP | {"accept-encoding", "api-key", "authorization", "expect", "host"}
-_NOT_SENT |= {"proxy-authorization", "x-droid-role"}
+_CREDENTIALS = {"api-key", "authorization", "proxy-authorization"}
+_NOT_SENT = _OF_ONE_HOP | _CREDENTIALS | {"accept-encoding", "expect", "host", "x-droid-role"}
 _NOT_RETURNED = _OF_ONE_HOP | {"content-encoding", "date", "location", "server", "set-cookie"}
 
 
 def service_for(call: Call, variables: Mapping[str, str]) -> Service:
-    """The service that the agent would have called. Its own key serves where we have none."""
+    """Return the service that the agent would have called, with its own key if we have none."""
     named = dict(variables)
-    own = call.headers.get("api-key") or call.headers.get("authorization", "").partition(" ")[2]
-    if call.api_version and any(name in named for name in service.AZURE_ENDPOINT):
-        named = {name: value for name, value in named.items() if name not in service.BASE_URL}
+    bearer_token = call.headers.get("authorization", "").partition(" ")[2]
+    own_key = call.headers.get("api-key") or bearer_token
+    if call.api_version and first_set(named, service.AZURE_ENDPOINT):
+        for name in service.BASE_URL:
+            named.pop(name, None)
         named[service.AZURE_VERSION[0]] = call.api_version
         if call.deployment:
-            named["AZURE_OPENAI_DEPLOYMENT_NAME"] = call.deployment
-        if own and not any(name in named for name in service.AZURE_KEY):
-            named[service.AZURE_KEY["api-key" in call.headers]] = own
-    elif any(name in named for name in service.BASE_URL):
-        named.setdefault("OPENAI_API_KEY", own or PLACEHOLDER_KEY)
-    elif own not in ("", PLACEHOLDER_KEY) and not any(name in named for name in service.KEYS):
-        named["OPENAI_API_KEY"] = own
+            named[service.AZURE_DEPLOYMENT] = call.deployment
+        if own_key and not first_set(named, service.AZURE_KEY):
+            name = service.AZURE_API_KEY if "api-key" in call.headers else service.AZURE_TOKEN
+            named[name] = own_key
+    elif first_set(named, service.BASE_URL):
+        named.setdefault(service.OPENAI_KEY, own_key or PLACEHOLDER_KEY)
+    elif own_key not in ("", PLACEHOLDER_KEY) and not first_set(named, service.KEYS):
+        named[service.OPENAI_KEY] = own_key
     try:
         return Service.named_in(named)
     except UsageError as error:
@@ -43,9 +47,10 @@ def service_for(call: Call, variables: Mapping[str, str]) -> Service:
 
 
 class Upstream:
-    """Threads may share it. It imports nothing and opens nothing until it is first used."""
+    """The connections to real services. Threads may share it, and it opens them on first use."""
 
     def __init__(self) -> None:
+        #: One for services on this machine, under ``True``, and one for all others.
         self._clients: dict[bool, Any] = {}
 
     def close(self) -> None:
@@ -53,10 +58,11 @@ class Upstream:
             client.close()
 
     def prepare(self, to: Service) -> Any:
-        """An HTTP client of the kind that ``openai`` uses, with its certificates and proxies."""
+        """Return an HTTP client of the kind that ``openai`` uses, with its certificates."""
         import openai
 
-        if (local := to.is_local) not in self._clients:
+        local = to.is_local
+        if local not in self._clients:
             self._clients[local] = openai.DefaultHttpxClient(
                 timeout=openai.Timeout(_TIMEOUT, connect=10),
                 trust_env=not local,
@@ -65,7 +71,10 @@ class Upstream:
         return self._clients[local]
 
     def send(self, call: Call, to: Service) -> Answer:
-        """Raises ``ModelError`` with no answer, as does a stream that breaks off."""
+        """Return the service's answer.
+
+        Raises ``ModelError`` if there is none, as does a stream that breaks off.
+        """
         if call.omits_usage:
             answer = self._send(call, call.asking_for_usage(), to)
             if answer.status not in (400, 422):  # not every server knows the option
@@ -75,7 +84,8 @@ class Upstream:
     def _send(self, call: Call, data: bytes, to: Service) -> Answer:
         url = to.url(call.path, call.model)
         if call.query:
-            url += ("&" if "?" in url else "?") + urlencode(call.query)
+            separator = "&" if "?" in url else "?"
+            url += separator + urlencode(call.query)
         sent = {name: value for name, value in call.headers.items() if name not in _NOT_SENT}
         client = self.prepare(to)
         try:
@@ -84,7 +94,7 @@ class Upstream:
             )
             response = client.send(request, stream=True)
         except Exception as error:  # its classes differ between versions of openai
-            raise _silence(to, error) from None
+            raise _no_answer(to, error) from None
         headers = {
             name: _without_key(value, to)
             for name, value in response.headers.items()
@@ -94,6 +104,7 @@ class Upstream:
         if response.status_code == 200 and "event-stream" in headers.get("content-type", ""):
             events = (_without_key(event, to) for event in split_events(chunks))
             return Answer(200, headers=headers, events=events)
+        # Latin-1 gives each byte back as it was, whatever the body's own encoding.
         body = _without_key(b"".join(chunks).decode("latin-1"), to).encode("latin-1")
         return Answer(response.status_code, body, headers)
 
@@ -103,14 +114,14 @@ def _chunks(response: Any, to: Service) -> Iterator[bytes]:
         try:
             yield from response.iter_bytes()
         except Exception as error:
-            raise _silence(to, error) from None
+            raise _no_answer(to, error) from None
 
 
 def _without_key(text: str, to: Service) -> str:
-    """Services quote a key that they refuse. A short one is no secret, and may be any word."""
+    """Hide the key, which services quote when they refuse it. A short one is no secret."""
     return text.replace(to.key, "***") if len(to.key) >= service.SHORTEST_SECRET else text
 
 
-def _silence(to: Service, error: Exception) -> ModelError:
+def _no_answer(to: Service, error: Exception) -> ModelError:
     cause = _without_key(describe(error), to)
     return ModelError(f"the model service at {to.host} gave no whole answer: {cause}")

@@ -1,0 +1,145 @@
+"""A request as a cassette holds it, and whether two requests ask the same."""
+
+from __future__ import annotations
+
+import base64
+import difflib
+import io
+import json
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+from PIL import Image
+
+from ..core.comparison import (
+    SKETCH_BANDS,
+    count_differing_bands,
+    same_sketch,
+    sketch,
+)
+from ..core.secrets import mask
+
+#: A data URL, or the bare base64 of a PNG, JPEG, WebP or GIF.
+_ENCODED = re.compile(
+    r"(?:data:image/[\w.+-]+;base64,|(?=(?:iVBORw0KGgo|/9j/|UklGR|R0lGOD)[\w+/]{40}))"
+    r"([\w+/]+(?:\r?\n[\w+/]{76}|(?<=[\w+/]{76})\r?\n[\w+/]+={0,2}$)*={0,2})",
+    re.ASCII | re.MULTILINE,
+)
+_IMAGE_MARKER = re.compile(r"<image (\d+x\d+) ([0-9a-f]+)>")
+_MONTH = (
+    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
+    r"|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)"
+)
+_WEEKDAY = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)(?:day|sday|nesday|rsday|urday)?,? "
+#: A time of day or a date, in the forms that Android shows.
+_CLOCK = re.compile(
+    r"(?<!\d)\d{1,2}:\d\d(?::\d\d)?(?:\.\d+)?(?!\d)(?:(?:\s|\\u202f)?[AaPp][Mm]\b)?"
+    r"|\b\d{4}-\d\d-\d\d(?!\d)"
+    rf"|\b(?:{_WEEKDAY})?(?:{_MONTH} +\d{{1,2}}|\d{{1,2}} {_MONTH})\b(?:,? \d{{4}}\b)?"
+)
+#: How much of a difference is shown.
+_DIFF_LINES = 40
+_DIFF_WIDTH = 160
+
+
+def without_images(text: str) -> str:
+    """Return a text with each encoded image replaced by its size and its sketch."""
+    return _ENCODED.sub(lambda found: _image_marker(found[1]), text)
+
+
+@lru_cache(maxsize=8)  # agents send their last few screenshots again
+def _image_marker(encoded: str) -> str:
+    try:
+        with Image.open(io.BytesIO(base64.b64decode(encoded))) as image:
+            return f"<image {image.width}x{image.height} {sketch(image).hex()}>"
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        return "<image>"
+
+
+def readable(value: Any) -> Any:
+    """Return JSON data with no secret and no image, and each text of several lines as a list."""
+    if isinstance(value, dict):
+        return {key: readable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [readable(item) for item in value]
+    if isinstance(value, str):
+        text = mask(without_images(value))
+        return text.split("\n") if "\n" in text else text
+    return value
+
+
+class ComparableRequest:
+    """The parts of a readable request that must stay the same for its answer to be replayed."""
+
+    def __init__(self, request: Any, ignored: Sequence[re.Pattern[str]] = ()) -> None:
+        self._ignored = ignored
+        self._sketches: list[bytes] = []
+        self._lines = list(self._flatten(request, ""))
+
+    def _flatten(self, value: Any, path: str) -> Iterator[str]:
+        """Yield a line for each text or other plain value, with the path that leads to it."""
+        if isinstance(value, dict) and value:
+            for key in sorted(value):
+                yield from self._flatten(value[key], f"{path}.{key}" if path else key)
+        elif isinstance(value, list) and value:
+            for index, item in enumerate(value):
+                # Lines go unnumbered, so that one more of them is one line of difference.
+                item_path = path if isinstance(item, str) else f"{path}[{index}]"
+                yield from self._flatten(item, item_path)
+        elif isinstance(value, str):
+            text = self._without_what_may_differ(value)
+            if text or not value:  # a line that is wholly ignored may come or go
+                yield f"{path}: {text}"
+        else:
+            yield f"{path} = {json.dumps(value)}"
+
+    def _without_what_may_differ(self, text: str) -> str:
+        """Take secrets, ignored text and times out of a text, and set its sketches aside."""
+        text = mask(text)
+        for pattern in self._ignored:
+            text = pattern.sub("", text)
+        for _size, digits in _IMAGE_MARKER.findall(text):
+            if len(digits) % 2:  # an ignored pattern took some away
+                digits = digits[:-1]
+            self._sketches.append(bytes.fromhex(digits))
+        text = _IMAGE_MARKER.sub(r"<image \1>", text)
+        return _CLOCK.sub("<time>", text)
+
+    def matches(self, other: ComparableRequest) -> bool:
+        """Whether both ask the same, with images that look alike."""
+        if self._lines != other._lines:
+            return False
+        pairs = zip(self._sketches, other._sketches, strict=False)
+        return all(same_sketch(ours, theirs) for ours, theirs in pairs)
+
+    def difference(self, recorded: ComparableRequest) -> str:
+        """Return the lines that differ from a recorded request, or else the images that do."""
+        if self._lines == recorded._lines:
+            return "\n".join(self._differing_images(recorded))
+        old = _folded(recorded._lines)
+        new = _folded(self._lines)
+        lines = list(difflib.unified_diff(old, new, "recorded", "sent", n=1, lineterm=""))
+        shown = lines[:_DIFF_LINES]
+        if len(lines) > _DIFF_LINES:
+            shown.append(f"... and {len(lines) - _DIFF_LINES} more lines")
+        return "\n".join(shown)
+
+    def _differing_images(self, recorded: ComparableRequest) -> Iterator[str]:
+        pairs = zip(self._sketches, recorded._sketches, strict=False)
+        for number, (ours, theirs) in enumerate(pairs, 1):
+            if not same_sketch(ours, theirs):
+                yield (
+                    f"The text is the same, but image {number} differs in "
+                    f"{count_differing_bands(ours, theirs)} of {SKETCH_BANDS} bands."
+                )
+
+
+def _folded(lines: list[str]) -> list[str]:
+    """Break long lines, since a prompt can be one line with the change at its far end."""
+    folded = []
+    for line in lines:
+        for start in range(0, len(line), _DIFF_WIDTH):
+            folded.append(line[start : start + _DIFF_WIDTH])
+    return folded
