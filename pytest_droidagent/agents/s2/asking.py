@@ -15,8 +15,11 @@ from .prompts import layout
 
 #: Reasoning models spend part of this out of sight.
 MAX_TOKENS = 4000
+#: How many opening braces of a reply are tried as the start of the answer.
 _MAX_BRACES = 50
 
+#: The model of an answer. Each has a comment in place of a docstring, which pydantic would put
+#: into the schema, and so into every request and cassette.
 Form = TypeVar("Form", bound=BaseModel)
 
 
@@ -33,7 +36,10 @@ def ask(
     images: Sequence[bytes] = (),
     check: Callable[[Form], object] = lambda answer: None,
 ) -> Form:
-    """A reply that ``check`` or the form rejects is sent back once, with what was wrong."""
+    """Return a model's answer in the given form, or raise ``Malformed``.
+
+    A reply that ``check`` or the form rejects is sent back once, with what was wrong.
+    """
 
     def attempt(prompt: str) -> Form:
         try:
@@ -48,37 +54,44 @@ def ask(
             )
         except Refused as error:  # no outage: the prompt is the agent's own doing
             raise Malformed(str(error)) from None
-        check(answer := parse(reply.text, form))
+        answer = parse(reply.text, form)
+        check(answer)
         return answer
 
     try:
         return attempt(prompt)
     except Malformed as error:
-        return attempt(f"{prompt}\n\n{layout(your_last_reply_was_unusable=str(error))}")
+        complaint = layout(your_last_reply_was_unusable=str(error))
+        return attempt(f"{prompt}\n\n{complaint}")
 
 
 def parse(text: str, form: type[Form]) -> Form:
-    """The first object of this form, whatever prose, fences or thinking surround it."""
+    """Return the first object of this form, whatever prose, fences or thinking surround it."""
     problem = None
-    for data in islice(_objects(text.rpartition("</think>")[2]), _MAX_BRACES):
+    _, _, after_thinking = text.rpartition("</think>")
+    for data in islice(_objects(after_thinking), _MAX_BRACES):
+        if data is None:
+            continue
         try:
-            if data is not None:
-                return form.model_validate(data)
+            return form.model_validate(data)
         except ValidationError as error:
             problem = problem or complaints(error)
     raise Malformed(problem or "it holds no complete JSON object")
 
 
 def _objects(text: str) -> Iterator[object]:
-    """For each opening brace the object that starts there, or ``None``."""
-
-    def without_nulls(pairs: dict[str, object]) -> dict[str, object]:
-        return {name: value for name, value in pairs.items() if value is not None}
-
-    decoder, end = json.JSONDecoder(strict=False, object_hook=without_nulls), 0
-    while (start := text.find("{", end)) >= 0:
+    """Yield for each opening brace the JSON object that starts there, or ``None``."""
+    decoder = json.JSONDecoder(strict=False, object_hook=_without_nulls)
+    start = text.find("{")
+    while start >= 0:
         try:
             data, end = decoder.raw_decode(text, start)
         except (ValueError, RecursionError):
-            data, end = None, start + 1
+            data = None
+            end = start + 1
         yield data
+        start = text.find("{", end)
+
+
+def _without_nulls(data: dict[str, object]) -> dict[str, object]:
+    return {name: value for name, value in data.items() if value is not None}

@@ -12,39 +12,51 @@ from .memory import Lesson, Lessons
 
 
 class SubtaskSummary(BaseModel):
+    # What the model learned of one subtask.
     name: str
     lesson: str
 
 
 class Summary(BaseModel):
+    # What the model learned of an episode.
     lesson: str = Field(min_length=1)
     subtasks: list[SubtaskSummary] = []
 
 
 def is_new(lessons: Lessons, goal: str, success: bool) -> bool:
-    """A goal has one lesson. A success replaces a failure's, and nothing else is replaced."""
-    return all(one.about != goal or success > one.success for one in lessons.narrative)
+    """Whether an episode has something to teach: its goal has no lesson, or only a failure's."""
+    known = [lesson for lesson in lessons.narrative if lesson.about == goal]
+    if not known:
+        return True
+    return success and not any(lesson.success for lesson in known)
 
 
 def learn(client: Client, lessons: Lessons, episode: Episode) -> None:
-    """Subtasks are learned only where the task's check confirmed the whole."""
+    """Add an episode's lesson, and those of its subtasks if the task's check passed."""
     result = f"{episode.outcome}; {ENDINGS[episode.ending]}"
     prompt = prompts.layout(goal=episode.goal, result=result, steps=map(_line, episode.steps))
     summary = ask(client, "learner", prompts.LEARNER, prompt, Summary)
-    told = Lesson(about=episode.goal, lesson=summary.lesson, success=episode.success)
-    lessons.narrative = _merged(lessons.narrative, [told])
+    of_goal = Lesson(about=episode.goal, lesson=summary.lesson, success=episode.success)
+    lessons.narrative = _merged(lessons.narrative, [of_goal])
     if episode.success:
         played = {step.subtask for step in episode.steps} - {""}
-        new = [Lesson(about=s.name, lesson=s.lesson) for s in summary.subtasks if s.name in played]
-        lessons.episodic = _merged(lessons.episodic, new)
+        of_subtasks = [
+            Lesson(about=subtask.name, lesson=subtask.lesson)
+            for subtask in summary.subtasks
+            if subtask.name in played
+        ]
+        lessons.episodic = _merged(lessons.episodic, of_subtasks)
 
 
 def _merged(old: list[Lesson], new: list[Lesson]) -> list[Lesson]:
-    return list({one.about: one for one in (*old, *new)}.values())
+    """Return one lesson for each subject, the new in place of the old."""
+    by_subject = {lesson.about: lesson for lesson in old + new}
+    return list(by_subject.values())
 
 
 def _line(step: Step) -> str:
+    """Return a step as the model is shown it."""
     line = f"{step} (subtask: {step.subtask})" if step.subtask else str(step)
-    if (verdict := step.verification) and verdict.passed is False:
-        line += f" It failed: {verdict.reason}"
+    if step.verification and step.verification.passed is False:
+        line += f" It failed: {step.verification.reason}"
     return line

@@ -17,36 +17,42 @@ from .view import View
 
 
 class Plan(BaseModel):
+    # The manager's answer.
     reasoning: str = ""
     status: Literal["continue", "complete", "infeasible"]
     subtasks: list[Subtask] = Field([], max_length=50)
 
 
 def order(subtasks: Sequence[Subtask], finished: Collection[str] = ()) -> list[Subtask]:
-    """Each after those that it needs, and otherwise as they were listed."""
+    """Return the subtasks with each after those that it needs, and otherwise as listed."""
     names = [subtask.name for subtask in subtasks]
     graph: TopologicalSorter[str] = TopologicalSorter()
     for subtask in subtasks:
         if names.count(subtask.name) > 1:
             raise Malformed(f"two subtasks are named {subtask.name!r}")
-        if unknown := [name for name in subtask.after if name not in (*names, *finished)]:
-            raise Malformed(f"{subtask.name!r} comes after {unknown[0]!r}, which is no subtask")
-        graph.add(subtask.name, *(name for name in subtask.after if name in names))
+        graph.add(subtask.name)
+        for earlier in subtask.after:
+            if earlier in names:
+                graph.add(subtask.name, earlier)
+            elif earlier not in finished:
+                raise Malformed(f"{subtask.name!r} comes after {earlier!r}, which is no subtask")
     try:
         graph.prepare()
     except CycleError as error:
         raise Malformed(f"the subtasks form a cycle: {' -> '.join(error.args[1])}") from None
-    ready: list[int] = []
+    ready: list[str] = []
     ordered = []
     while graph.is_active():
-        first, *ready = sorted([*ready, *map(names.index, graph.get_ready())])
-        ordered.append(subtasks[first])
-        graph.done(names[first])
+        ready += graph.get_ready()
+        first = min(ready, key=names.index)
+        ready.remove(first)
+        ordered.append(subtasks[names.index(first)])
+        graph.done(first)
     return ordered
 
 
 def plan(client: Client, memory: Memory, progress: Progress, view: View) -> Plan:
-    """A plan whose subtasks are in order. If the model gives none, the old one stands."""
+    """Return a plan whose subtasks are in order. If the model gives none, the old one stands."""
 
     def check(plan: Plan) -> None:
         if plan.status == "continue":

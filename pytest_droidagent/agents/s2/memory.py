@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
@@ -18,14 +19,18 @@ from .prompts import ADVICE
 VERSION = 1
 #: Advice goes into most prompts.
 MAX_ADVICE = 20_000
-#: How many lessons are recalled, and how alike their subject has to be.
-RECALLED, THRESHOLD = 2, 0.35
+#: How many lessons are recalled at most.
+RECALLED = 2
+#: The least similarity of a recalled lesson's subject.
+THRESHOLD = 0.35
 #: Android's labels in Chinese and Japanese have no spaces, so there a character is a word.
 _WORD = re.compile(r"[\u2e80-\ud7ff]|[^\W\d_\u2e80-\ud7ff]+")
 _FILLER = frozenset(["a", "an", "and", "for", "in", "is", "it", "of", "the", "to", "with"])
 
 
 class Lesson(BaseModel):
+    """What was learned of one goal or subtask."""
+
     model_config = ConfigDict(extra="forbid")
 
     #: The goal or the subtask.
@@ -47,30 +52,40 @@ class Lessons(BaseModel):
         return read_as(cls, path, "memory", VERSION)
 
     def write(self, path: Path) -> None:
-        data = {name: sorted(lessons, key=lambda one: one.about) for name, lessons in self}
-        write_json(path, "memory", VERSION, Lessons(**data).model_dump())
+        """Store the lessons in the order of their subjects, so that a diff is small."""
+        ordered = Lessons(
+            narrative=sorted(self.narrative, key=attrgetter("about")),
+            episodic=sorted(self.episodic, key=attrgetter("about")),
+        )
+        write_json(path, "memory", VERSION, ordered.model_dump())
 
 
 @dataclass(frozen=True)
 class Memory:
-    """What an episode reads. It never writes, so that no test depends on an earlier one."""
+    """The advice and lessons of an episode. It only reads them, so no test depends on another."""
 
     advice: str = ADVICE
     lessons: Lessons = field(default_factory=Lessons)
 
     @classmethod
     def load(cls, advice: Path | None, lessons: Path | None) -> Memory:
-        own = _read_advice(advice) if advice else ""
-        return cls(f"{ADVICE}\n{own}".strip(), Lessons.read(lessons) if lessons else Lessons())
+        """Return the built-in advice, with the content of each file that is given."""
+        own_advice = _read_advice(advice) if advice else ""
+        learned = Lessons.read(lessons) if lessons else Lessons()
+        return cls(f"{ADVICE}\n{own_advice}".strip(), learned)
 
     def narratives(self, goal: str) -> list[str]:
-        return [
-            f"{one.about} ({'succeeded' if one.success else 'failed'}): {one.lesson}"
-            for one in recall(goal, self.lessons.narrative)
-        ]
+        """Return a line for each lesson of a similar goal."""
+        lines = []
+        for found in recall(goal, self.lessons.narrative):
+            outcome = "succeeded" if found.success else "failed"
+            lines.append(f"{found.about} ({outcome}): {found.lesson}")
+        return lines
 
     def episodes(self, subtask: str) -> list[str]:
-        return [f"{one.about}: {one.lesson}" for one in recall(subtask, self.lessons.episodic)]
+        """Return a line for each lesson of a similar subtask."""
+        similar = recall(subtask, self.lessons.episodic)
+        return [f"{found.about}: {found.lesson}" for found in similar]
 
 
 def _read_advice(path: Path) -> str:
@@ -86,16 +101,19 @@ def _read_advice(path: Path) -> str:
 
 
 def recall(subject: str, lessons: Sequence[Lesson]) -> list[Lesson]:
-    """The lessons whose subjects share most words with this one, by the cosine of their counts."""
+    """Return the lessons whose subjects are most like this one, a success before a failure."""
+    wanted = _word_counts(subject)
+    scored = [(_cosine(wanted, _word_counts(lesson.about)), lesson) for lesson in lessons]
+    scored.sort(key=lambda pair: (pair[0], pair[1].success), reverse=True)
+    return [lesson for similarity, lesson in scored[:RECALLED] if similarity >= THRESHOLD]
 
-    def words(text: str) -> Counter[str]:
-        return Counter(w for w in _WORD.findall(text.casefold()) if w not in _FILLER)
 
-    def likeness(other: Counter[str]) -> float:
-        shared = sum(count * other[word] for word, count in wanted.items())
-        return shared and shared / math.hypot(*wanted.values()) / math.hypot(*other.values())
+def _word_counts(text: str) -> Counter[str]:
+    return Counter(word for word in _WORD.findall(text.casefold()) if word not in _FILLER)
 
-    wanted = words(subject)
-    scored = [(likeness(words(one.about)), one) for one in lessons]
-    scored.sort(key=lambda pair: (-pair[0], not pair[1].success))
-    return [one for score, one in scored[:RECALLED] if score >= THRESHOLD]
+
+def _cosine(a: Counter[str], b: Counter[str]) -> float:
+    shared = sum(count * b[word] for word, count in a.items())
+    if not shared:
+        return 0.0
+    return shared / math.hypot(*a.values()) / math.hypot(*b.values())

@@ -11,6 +11,7 @@ WINDOW = 10
 
 
 class Subtask(BaseModel):
+    # A part of a plan. ``after`` names the subtasks that must be finished before it.
     name: str = Field(min_length=1)
     detail: str = ""
     after: list[str] = []
@@ -21,13 +22,16 @@ class Subtask(BaseModel):
 
 @dataclass
 class Progress:
+    """The state of an episode, from which each role's prompt is made."""
+
     goal: str
-    #: The subtasks that are left, the current one first, and the actions spent on that one.
+    #: The subtasks that are left, the current one first.
     queue: list[Subtask] = field(default_factory=list)
+    #: How many actions have been taken since the last plan.
     actions: int = 0
     finished: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    #: A line for each action with its verdict, and for each choice that came to no action.
+    #: A line for each action with its result, and for each choice that came to no action.
     history: list[str] = field(default_factory=list)
     #: What the next plan has to deal with, and what earlier ones had to.
     trouble: str | None = None
@@ -35,4 +39,5 @@ class Progress:
 
     @property
     def latest(self) -> list[str]:
+        """The end of the history, as the models are shown it."""
         return self.history[-WINDOW:]

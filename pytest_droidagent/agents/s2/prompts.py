@@ -88,8 +88,11 @@ ADVICE = """\
 
 
 def layout(**sections: str | Iterable[str]) -> str:
-    """Each section that has content, under its name as a heading."""
-    texts = {name: v if isinstance(v, str) else "\n".join(v) for name, v in sections.items()}
-    return "\n\n".join(
-        f"## {name.replace('_', ' ').capitalize()}\n{text}" for name, text in texts.items() if text
-    )
+    """Return a prompt of each section that has content, under its name as a heading."""
+    parts = []
+    for name, content in sections.items():
+        text = content if isinstance(content, str) else "\n".join(content)
+        if text:
+            heading = name.replace("_", " ").capitalize()
+            parts.append(f"## {heading}\n{text}")
+    return "\n\n".join(parts)

@@ -17,11 +17,13 @@ from .view import View
 
 
 class Reflection(BaseModel):
+    # The answer of the role that watches the worker.
     comment: str
     on_course: bool
 
 
 class Choice(BaseModel):
+    # The worker's answer: an action, or the end of its subtask.
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     thought: str = ""
@@ -40,15 +42,16 @@ class Choice(BaseModel):
     note: str = ""
 
     @property
-    def aimed(self) -> bool:
+    def has_target(self) -> bool:
         """Whether it names an element, and is of a kind that can."""
         named = bool(self.target) or self.index is not None
         return named and self.action_type in (*TAPS, "input_text", "scroll")
 
     def action(self, **place: int) -> Action:
-        """With only the fields that its type takes: models fill in the others at random."""
+        """Return the action with only the fields that its type takes. Models fill in the rest."""
         fields: dict[str, Any] = {"action_type": self.action_type, **place}
-        if needed := ACTION_TYPES[self.action_type]:
+        needed = ACTION_TYPES[self.action_type]
+        if needed:
             fields[needed] = getattr(self, needed)
         if self.action_type == "open_app":  # models take the app for the target
             fields["app_name"] = self.app_name or self.target
@@ -58,31 +61,39 @@ class Choice(BaseModel):
 
 
 def _check(choice: Choice) -> None:
-    if choice.action_type in TAPS and not choice.aimed:
+    """Raise ``Malformed`` if a choice would make no valid action, wherever its target is."""
+    if choice.action_type in TAPS and not choice.has_target:
         raise Malformed(f"{choice.action_type} needs a target")
+    if choice.action_type in ("done", "fail"):
+        return
     try:
-        if choice.action_type not in ("done", "fail"):
-            choice.action(index=0)
+        choice.action(index=0)
     except InvalidAction as error:
         raise Malformed(str(error)) from None
 
 
 def reflect(client: Client, progress: Progress, view: View) -> str:
-    """A second opinion, from a subtask's second action on. The worker can do without it."""
+    """Return a second opinion on the steps so far, or no text before a subtask's first action."""
     if not progress.actions:
         return ""
-    subtask, steps = str(progress.queue[0]), progress.latest
-    prompt = prompts.layout(goal=progress.goal, subtask=subtask, steps=steps, screen=view.text)
+    prompt = prompts.layout(
+        goal=progress.goal,
+        subtask=str(progress.queue[0]),
+        steps=progress.latest,
+        screen=view.text,
+    )
     try:
         said = ask(client, "reflection", prompts.REFLECTION, prompt, Reflection, view.images)
-    except Malformed:
+    except Malformed:  # the worker can do without it
         return ""
-    return f"{'On' if said.on_course else 'Off'} course. {said.comment}"
+    course = "On course." if said.on_course else "Off course."
+    return f"{course} {said.comment}"
 
 
 def choose(
     client: Client, memory: Memory, progress: Progress, view: View, reflection: str
 ) -> Choice:
+    """Return the worker's choice for the current subtask, or raise ``Malformed``."""
     current, *later = progress.queue
     prompt = prompts.layout(
         advice=memory.advice,

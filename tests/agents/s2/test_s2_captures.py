@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from pytest_droidagent import Action, Screen
 from pytest_droidagent.agents.s2.grounding import match
-from pytest_droidagent.agents.s2.verifier import Deed, by_code
+from pytest_droidagent.agents.s2.verifier import TakenAction, by_code
 from pytest_droidagent.agents.s2.view import View, differences
 from pytest_droidagent.core.element import Bounds
 from pytest_droidagent.storage.traces import read_trace
@@ -33,7 +33,7 @@ def test_a_nameless_switch_is_listed_found_and_seen_to_flip(captures):
     switch = match("the Wi\u2011Fi switch", off)
     assert (switch.index, switch.checked) == (12, False)
     assert 'Switch beside="Wi-Fi" id="switch_widget" unchecked' in View(off).text
-    assert by_code(Deed(Action("click", 12), off), on) is None
+    assert by_code(TakenAction(Action("click", 12), off), on) is None
     assert any(line.startswith("+ Switch") and " checked" in line for line in differences(off, on))
     assert len(View(on).images) == 1
 
@@ -55,7 +55,7 @@ def test_named_targets_are_grounded_where_another_agent_tapped(captures):
 def test_taps_with_no_effect_fail_by_code(captures):
     screens = [screen(captures / DARK, number) for number in (4, 5, 6, 7, 8)]
     tap = Action("click", x=540, y=1140)
-    verdicts = [by_code(Deed(tap, a), b) for a, b in pairwise(screens)]
+    verdicts = [by_code(TakenAction(tap, a), b) for a, b in pairwise(screens)]
     assert [verdict and verdict.passed for verdict in verdicts] == [False] * 4
 
 
@@ -65,6 +65,8 @@ def test_real_typing_is_read_back(captures):
         trace = read_trace(folder)
         for step, before, after in zip(trace.steps, trace.screens, trace.screens[1:], strict=False):
             if step.action and step.action.action_type == "input_text" and not step.error:
-                verdict = by_code(Deed(replace(step.action, press_enter=False), before), after)
+                verdict = by_code(
+                    TakenAction(replace(step.action, press_enter=False), before), after
+                )
                 verdicts.append(verdict and verdict.passed)
     assert verdicts == [True] * 15

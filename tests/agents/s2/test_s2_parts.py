@@ -12,7 +12,7 @@ from pytest_droidagent.agents.s2.asking import Malformed, parse
 from pytest_droidagent.agents.s2.grounding import ground, match
 from pytest_droidagent.agents.s2.manager import order
 from pytest_droidagent.agents.s2.progress import Subtask
-from pytest_droidagent.agents.s2.verifier import Deed, by_code
+from pytest_droidagent.agents.s2.verifier import TakenAction, by_code
 from pytest_droidagent.agents.s2.view import View, differences
 from pytest_droidagent.agents.s2.worker import Choice
 from pytest_droidagent.core.element import Bounds, Element
@@ -180,18 +180,18 @@ def test_typing_is_read_back(typed, had, after, passed):
     action = Action("input_text", 0, text=typed, press_enter=False)
     # The keyboard has pushed the field to another place.
     moved = rows({"text": typed}, field | {"focused": True} | after)
-    verdict = by_code(Deed(action, rows(field | {"text": had})), moved)
+    verdict = by_code(TakenAction(action, rows(field | {"text": had})), moved)
     assert (verdict and verdict.passed) is passed
 
 
 def test_code_judges_errors_stillness_and_opened_apps():
     off, on = (rows(*[{"text": "a"}] * 20, {"checkable": True, "checked": c}) for c in (0, 1))
-    tap = Deed(Action("click", 20), off)
+    tap = TakenAction(Action("click", 20), off)
     assert by_code(tap, off).passed is False
     assert by_code(tap, on, "it broke").reason == "it broke"
     assert by_code(tap, on) is None  # a change, though perhaps the wrong one
     assert differences(off, on) == ["- View unchecked", "+ View checked"]
     black = Screen(partial="the screen is secure")
-    assert by_code(Deed(Action("navigate_back"), black), black) is None
+    assert by_code(TakenAction(Action("navigate_back"), black), black) is None
     settings = rows(activity="com.android.settings/.Settings")
-    assert by_code(Deed(Action("open_app", app_name="Settings"), settings), settings).passed
+    assert by_code(TakenAction(Action("open_app", app_name="Settings"), settings), settings).passed
