@@ -8,20 +8,21 @@ from ..core.episode import Episode, Step, Verification
 
 
 class Journal:
-    """A step agent gets one by naming it: ``step(self, goal, screen, journal)``.
+    """Takes a step agent's plans, thoughts and checks of its own actions.
 
+    An agent gets one by naming it: ``step(self, goal, screen, journal)``.
     ``Journal()`` is a blank one, with which to call an agent outside an episode.
     """
 
     def __init__(self, episode: Episode | None = None) -> None:
         self._episode = episode or Episode(task="")
-        self._open: list[str] = []
+        self._unfinished: list[str] = []
         self._thoughts: list[str] = []
 
     @property
     def subtask(self) -> str | None:
         """The first unfinished subtask of the latest plan. Actions are filed under it."""
-        return self._open[0] if self._open else None
+        return self._unfinished[0] if self._unfinished else None
 
     @property
     def error(self) -> str | None:
@@ -32,17 +33,20 @@ class Journal:
         """Report what is left to do, in order. It replaces the earlier plan's unfinished part."""
         if isinstance(subtasks, str):
             raise TypeError("journal.plan takes a list of subtasks, not one text")
-        episode, self._open = self._episode, [str(subtask) for subtask in subtasks]
+        self._unfinished = [str(subtask) for subtask in subtasks]
+        episode = self._episode
         episode.plans = (episode.plans or 0) + 1
-        episode.replans = (episode.replans or 0) + bool(after_failure)
+        episode.replans = episode.replans or 0
+        if after_failure:
+            episode.replans += 1
         episode.subtasks_finished = episode.subtasks_finished or 0
-        episode.subtasks_planned = episode.subtasks_finished + len(self._open)
+        episode.subtasks_planned = episode.subtasks_finished + len(self._unfinished)
 
     def finish_subtask(self) -> None:
         """Report the current subtask as finished. The next becomes current."""
-        if not self._open:
+        if not self._unfinished:
             raise ValueError("no subtask is open; report them first with journal.plan")
-        del self._open[0]
+        del self._unfinished[0]
         self._episode.subtasks_finished = (self._episode.subtasks_finished or 0) + 1
 
     def think(self, thought: str) -> None:
@@ -53,10 +57,15 @@ class Journal:
         """Judge the previous action, if there is one. ``None`` is "cannot tell", and no pass."""
         if passed not in (True, False, None):
             raise TypeError(f"passed must be True, False or None, not {passed!r}")
-        if steps := self._episode.steps:
-            verdict = None if passed is None else bool(passed)
-            steps[-1].verification = Verification(str(question), str(answer), verdict, str(reason))
+        if not self._episode.steps:
+            return
+        if passed is not None:
+            passed = bool(passed)
+        verification = Verification(str(question), str(answer), passed, str(reason))
+        self._episode.steps[-1].verification = verification
 
     def _annotate(self, step: Step) -> None:
-        step.subtask, step.thought = self.subtask or "", "\n".join(filter(None, self._thoughts))
+        """File a step under the current subtask, with the thoughts that led to it."""
+        step.subtask = self.subtask or ""
+        step.thought = "\n".join(thought for thought in self._thoughts if thought)
         self._thoughts.clear()

@@ -23,10 +23,13 @@ class CutShort(BaseException):
 
 
 class LiveEpisode:
+    """Counts an agent's turns, does its actions, and records both in ``episode``."""
+
     def __init__(
         self, episode: Episode, task: TaskInstance, keep: Callable[[Screen], Screen]
     ) -> None:
-        self.episode, self.task = episode, task
+        self.episode = episode
+        self.task = task
         self.device: Device = task.device
         #: Stores a screen, and gives a copy that holds no pixels.
         self._keep = keep
@@ -38,8 +41,8 @@ class LiveEpisode:
         self.fault: HarnessError | None = None
         #: The model service's trouble. Unlike a fault, it is withdrawn if a retry succeeds.
         self.outage: HarnessError | None = None
-        #: How the screen is seen.
-        self.look: Callable[[], Screen] = self.device.observe
+        #: Returns the settled screen. A black box's watcher puts its own function here.
+        self.look: Callable[[], Screen] = self._settled_screen
         self._screen: Screen | None = None
         self._thinking_since = time.monotonic()
 
@@ -56,29 +59,37 @@ class LiveEpisode:
                 self.ending = self.ending or "steps"
 
     def raise_fault(self) -> None:
-        if trouble := self.fault or self.outage:
+        """Raise the trouble of the device or of the model service, if there has been any."""
+        trouble = self.fault or self.outage
+        if trouble:
             raise trouble
 
     @contextmanager
     def on_device(self) -> Iterator[None]:
-        """Time spent in here is not the agent's own, and nor is what breaks."""
-        start, since = time.monotonic(), self._thinking_since
+        """Keep a block's time, and what breaks in it, from counting against the agent."""
+        start = time.monotonic()
+        thinking_since = self._thinking_since
         try:
             yield
         except HarnessError as error:
             self.fault = self.fault or error
             raise
         finally:
-            self._thinking_since = since + time.monotonic() - start
+            self._thinking_since = thinking_since + time.monotonic() - start
 
     def excuse(self, seconds: float) -> None:
-        """The agent has waited this long for the device."""
+        """Take seconds that the agent waited for the device off its time for this step."""
         self._thinking_since = min(time.monotonic(), self._thinking_since + seconds)
 
     def observe(self) -> Screen:
+        """Return the settled screen, on which the next step is taken."""
         with self.on_device():
             self._screen = self.look()
         return self._screen
+
+    def _settled_screen(self) -> Screen:
+        """Look at the screen, unless it has only just settled. A real dump takes seconds."""
+        return self.device.just_settled() or self.device.observe()
 
     @property
     def screen(self) -> Screen:
@@ -93,30 +104,37 @@ class LiveEpisode:
         step = Step(self.turn, action, error, seconds=time.monotonic() - self._thinking_since)
         self.episode.screens.append(self._keep(screen))
         self.episode.steps.append(step)
-        self._screen, self._thinking_since = None, time.monotonic()
+        self._screen = None
+        self._thinking_since = time.monotonic()
         return step
 
     def act(self, reply: object) -> Step:
         """Record what the agent replied, and do it. If it is invalid, the step says why."""
-        screen, step = self.screen, self.record(None)
+        screen = self.screen
+        step = self.record(None)
         try:
-            step.action = action = Action.parse(reply)
-            if action.action_type == "status":
-                self.ending = "infeasible" if action.goal_status == "infeasible" else "done"
-            elif action.action_type == "answer":
-                self.episode.answer = action.text
-            else:
-                step.point = action.point(screen)
-                if step.point and (element := action.element(screen)):
-                    step.target = name_of(element)
-                with self.on_device():
-                    self.device.act(action)
+            step.action = Action.parse(reply)
+            self._carry_out(step.action, step, screen)
         except InvalidAction as error:
             step.error = str(error)
         self.announce(step)
         return step
 
+    def _carry_out(self, action: Action, step: Step, screen: Screen) -> None:
+        if action.action_type == "status":
+            self.ending = "infeasible" if action.goal_status == "infeasible" else "done"
+        elif action.action_type == "answer":
+            self.episode.answer = action.text
+        else:
+            step.point = action.point(screen)
+            if step.point:
+                element = action.element(screen)
+                step.target = name_of(element) if element else ""
+            with self.on_device():
+                self.device.act(action)
+
     def announce(self, step: Step) -> None:
+        """Tell the listeners of a step that is done."""
         for listener in self.listeners:
             listener(step)
 

@@ -256,7 +256,7 @@ def test_steps_that_cannot_be_seen_are_not_counted_as_none(run, device, agent, c
 @pytest.mark.parametrize("reason", ["as asked", "accessibility service com.its", "UiAutomation"])
 def test_no_dump_of_ours_runs_beside_the_agents_own_automation(run, device, monkeypatch, reason):
     def agent(goal):
-        monkeypatch.setattr(device.camera, "look", None)  # which would run uiautomator
+        monkeypatch.setattr(device.observer, "look", None)  # which would run uiautomator
         (with_uiautomator2 if reason == "UiAutomation" else lambda *_: shell("true"))(goal, device)
         opens_settings(goal)
 

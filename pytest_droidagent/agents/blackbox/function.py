@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import asyncio
 import inspect
+import threading
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict
+from inspect import Parameter
 from typing import Any
 
 import adbutils
@@ -18,14 +20,17 @@ from .briefing import LOOPBACK, NAMES, Briefing
 
 def takes_goal(target: Callable[..., object]) -> bool:
     """Whether this is an agent itself, and not the factory of one."""
-    with suppress(TypeError, ValueError):
+    if inspect.isclass(target):
+        return False
+    try:
         goal = inspect.signature(target).parameters.get("goal")
-        return bool(goal and goal.default is goal.empty) and not inspect.isclass(target)
-    return False
+    except (TypeError, ValueError):  # it has no signature to read
+        return False
+    return goal is not None and goal.default is Parameter.empty
 
 
 def run(agent: Callable[..., object], briefing: Briefing, over: Callable[[], bool]) -> object:
-    """What it returned. An async one is cancelled once the episode is ``over``."""
+    """Call the agent, and return its result. An async one is cancelled once it is ``over``."""
     positional, named = _arguments(agent, briefing)
     with _default_client_at(briefing.adb_port):
         result = agent(*positional, **named)
@@ -35,20 +40,29 @@ def run(agent: Callable[..., object], briefing: Briefing, over: Callable[[], boo
 def _arguments(
     agent: Callable[..., object], briefing: Briefing
 ) -> tuple[list[Any], dict[str, Any]]:
-    """Each parameter gets the fact of its name. The first gets the goal, whatever its name."""
+    """Return the positional and the named arguments for an agent.
+
+    Each parameter gets the fact of its name. The first gets the goal, whatever its name.
+    """
     facts = asdict(briefing)
     positional: list[Any] = []
     named: dict[str, Any] = {}
     parameters = inspect.signature(agent).parameters
-    for number, (name, parameter) in enumerate(parameters.items()):
-        if parameter.kind is parameter.VAR_KEYWORD:
-            named |= {key: facts[key] for key in NAMES[bool(positional) :] if key not in parameters}
-        elif name in facts and parameter.kind is not parameter.POSITIONAL_ONLY:
-            if facts[name] != "" or parameter.default is parameter.empty:
+    for position, (name, parameter) in enumerate(parameters.items()):
+        required = parameter.default is Parameter.empty
+        if parameter.kind is Parameter.VAR_KEYWORD:
+            rest = {key: value for key, value in facts.items() if key not in parameters}
+            if positional:  # the first of those was the goal
+                rest.pop("goal", None)
+            named |= rest
+        elif name in facts and parameter.kind is Parameter.POSITIONAL_ONLY:
+            positional.append(facts[name])
+        elif name in facts:
+            if required or facts[name] != "":  # an unknown fact leaves a default alone
                 named[name] = facts[name]
-        elif name in facts or (not number and parameter.kind is not parameter.KEYWORD_ONLY):
-            positional.append(facts.get(name, briefing.goal))
-        elif parameter.default is parameter.empty and parameter.kind != parameter.VAR_POSITIONAL:
+        elif position == 0 and parameter.kind is not Parameter.KEYWORD_ONLY:
+            positional.append(briefing.goal)
+        elif required and parameter.kind is not Parameter.VAR_POSITIONAL:
             raise TypeError(
                 f"nothing is known as the agent's parameter {name!r}.{did_you_mean(name, NAMES)} "
                 f"A callable may take {', '.join(NAMES)}; a step agent needs a method `step`."
@@ -58,7 +72,7 @@ def _arguments(
 
 @contextmanager
 def _default_client_at(port: int) -> Iterator[None]:
-    """``adbutils.adb`` read the environment long ago, as it was imported."""
+    """Point ``adbutils.adb`` at the proxy. It read the environment once, as it was imported."""
     state = vars(adbutils.adb)
     before = dict(state)
     state.update(vars(adbutils.AdbClient(LOOPBACK, port)))
@@ -69,24 +83,31 @@ def _default_client_at(port: int) -> Iterator[None]:
 
 
 def _wait(awaitable: Awaitable[object], over: Callable[[], bool]) -> object:
-    abandoned = False
+    """Return an async agent's result, or ``None`` if the episode is over first."""
+    if not _loop_is_running():
+        return asyncio.run(_until_over(awaitable, over))
+    # An async test has this thread's loop, so the agent needs another thread.
+    abandoned = threading.Event()
+    agent = _until_over(awaitable, lambda: over() or abandoned.is_set())
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            return pool.submit(asyncio.run, agent).result()
+        finally:
+            abandoned.set()
 
-    async def watch() -> object:
-        task = asyncio.ensure_future(awaitable)
-        while not (task.done() or over() or abandoned):
-            await asyncio.wait([task], timeout=0.05)
-        if task.cancelled():
-            raise RuntimeError("the agent's task was cancelled")
-        return task.result() if task.done() else None
 
+async def _until_over(awaitable: Awaitable[object], over: Callable[[], bool]) -> object:
+    task = asyncio.ensure_future(awaitable)
+    while not (task.done() or over()):
+        await asyncio.wait([task], timeout=0.05)
+    if task.cancelled():
+        raise RuntimeError("the agent's task was cancelled")
+    return task.result() if task.done() else None
+
+
+def _loop_is_running() -> bool:
     try:
         asyncio.get_running_loop()
     except RuntimeError:
-        pass
-    else:  # an async test has this thread's loop
-        with ThreadPoolExecutor(1) as pool:
-            try:
-                return pool.submit(asyncio.run, watch()).result()
-            finally:
-                abandoned = True
-    return asyncio.run(watch())
+        return False
+    return True

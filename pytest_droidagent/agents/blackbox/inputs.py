@@ -3,161 +3,191 @@
 from __future__ import annotations
 
 import base64
-import binascii
 import re
-import shlex
-from collections.abc import Iterator
+import string
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-from ...core.action import Action
+from ...core.action import MAX_DIGITS, Action
+from .shell import commands, value_after
 
-#: Android's own limits: a touch that moves less stays a tap, and one held longer is a long press.
-_SLOP, _LONG_PRESS = 20, 400
+#: Android's own limit, in pixels: a touch that moves no further stays a tap.
+_TOUCH_SLOP = 20
+#: Android's own limit, in milliseconds: a touch that is held this long is a long press.
+_LONG_PRESS = 400
+#: How long ``input swipe`` takes if it is not told, in milliseconds.
+_DEFAULT_SWIPE = 300
 _SOURCES = {"touchscreen", "keyboard", "mouse", "stylus", "touchpad", "dpad", "trackball"}
-_KEY_NAMES = {"3": "HOME", "4": "BACK", "62": "SPACE", "66": "ENTER", "67": "DEL"}
-_KEY_NAMES |= {"112": "FORWARD_DEL", "122": "MOVE_HOME", "123": "MOVE_END", "113": "CTRL_LEFT"}
-_KEY_NAMES |= {str(7 + n): key for n, key in enumerate("0123456789")}
-_KEY_NAMES |= {str(29 + n): key for n, key in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZ")}
-_KEYS = {"HOME": "navigate_home", "BACK": "navigate_back", "ENTER": "keyboard_enter"}
-_ERASING = {"DEL", "FORWARD_DEL", "MOVE_HOME", "MOVE_END"}
-#: All between two operators that are not quoted.
-_SIMPLE_COMMAND = re.compile(r"""(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|[^();|&\n])+""", re.DOTALL)
-_WRAPPERS = {"exec", "nohup", "time", "then", "else", "do", "cmd", "{", "!"}
-#: Programs that act on the screen, or let others do so, with no command for each action.
+#: Android's key codes, for the keys that mean something here.
+_KEY_NAMES = {
+    "3": "HOME",
+    "4": "BACK",
+    "62": "SPACE",
+    "66": "ENTER",
+    "67": "DEL",
+    "112": "FORWARD_DEL",
+    "113": "CTRL_LEFT",
+    "122": "MOVE_HOME",
+    "123": "MOVE_END",
+    **{str(code): digit for code, digit in enumerate(string.digits, start=7)},
+    **{str(code): letter for code, letter in enumerate(string.ascii_uppercase, start=29)},
+}
+_KEY_ACTIONS = {"HOME": "navigate_home", "BACK": "navigate_back", "ENTER": "keyboard_enter"}
+#: Programs that keep the device's one UiAutomation connection, and act through it.
 _UI_AUTOMATION = re.compile(r"uiautomator runtest|am instrument|app_process.*(?:uia|u2)")
+#: Other programs that act on the screen, or let others do so, with no command for each action.
 _UNREADABLE = re.compile(
-    r"app_process|sendevent|input motionevent|(?:ba)?sh\b|monkey|(?:while|until|for) "
+    r"app_process|sendevent|input motionevent|(?:ba)?sh\b|monkey"
     r"|content (?:insert|call) .*portal/"
 )
+_LOOP = re.compile(r"(?:while|until|for) ")
 _CLEAR = Action("input_text", text="", clear_text=True, press_enter=False)
 
 
 @dataclass(frozen=True)
 class Input:
+    """One action of a command."""
+
     #: ``None`` for what android_world's vocabulary has no word for, such as a volume key.
     action: Action | None
     command: str
     error: str | None = None
 
     @property
-    def typing(self) -> bool:
+    def is_typing(self) -> bool:
         return self.action is not None and self.action.action_type == "input_text"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Reading:
-    inputs: list[Input]
-    #: A program of the script through which the agent may act unseen.
+    """What a script does, as far as its text tells."""
+
+    inputs: list[Input] = field(default_factory=list)
+    #: A command of the script through which the agent may act unseen.
     unreadable: str | None = None
-    #: Whether it takes the device's one UiAutomation connection, which a dump of ours needs.
+    #: Whether it keeps the device's one UiAutomation connection, which a dump of ours needs.
     takes_ui_automation: bool = False
+    #: Whether it needs that connection only while it runs, as ``uiautomator dump`` does.
+    dumps: bool = False
+    #: The accessibility services that it enables, as Android's setting lists them.
+    enabled_services: str = ""
 
 
 def read(script: str) -> Reading:
-    inputs: list[Input] = []
-    unreadable, ui_automation = None, False
-    for words in _commands(script):
+    """Return what a shell script does to the screen, and what it needs of the device."""
+    reading = Reading()
+    for words in commands(script):
         line = " ".join(words)
-        if _UI_AUTOMATION.match(line):
-            unreadable, ui_automation = line, True
-        elif found := list(_inputs(words)):
+        found = _inputs_of(words)
+        if found:
             for new in found:
-                inputs[-1:] = _joined(inputs[-1], new) if inputs else [new]
-        elif _UNREADABLE.match(line) and (not _is_loop(words) or "input" in script):
-            unreadable = unreadable or line
-    return Reading(inputs, unreadable, ui_automation)
+                _append(reading.inputs, new)
+        elif _UI_AUTOMATION.match(line):
+            reading.unreadable = line
+            reading.takes_ui_automation = True
+        elif _UNREADABLE.match(line) or (_LOOP.match(line) and "input" in script):
+            reading.unreadable = reading.unreadable or line
+        elif words[:2] == ["settings", "put"] and "enabled_accessibility_services" in words:
+            reading.enabled_services = value_after(words, "enabled_accessibility_services")
+        elif any(word.rpartition("/")[2] == "uiautomator" for word in words):
+            reading.dumps = True
+    return reading
 
 
-def typed_on(first: Action, second: Action) -> Action:
-    """Two runs of typing as one. Erasing counts as clearing the field."""
+def join_typing(first: Action, second: Action) -> Action:
+    """Return two runs of typing as one. Erasing counts as clearing the field."""
     if second.clear_text:
         return second
     return replace(first, text=f"{first.text}{second.text}")
 
 
-def _is_loop(words: list[str]) -> bool:
-    return words[0] in ("while", "until", "for")
+def _append(inputs: list[Input], new: Input) -> None:
+    """Add an input, or join it to the last: typing continues, and two like taps are a double."""
+    last = inputs[-1] if inputs else None
+    if not (last and last.action and new.action):
+        inputs.append(new)
+    elif last.is_typing and new.is_typing:
+        inputs[-1] = replace(last, action=join_typing(last.action, new.action))
+    elif last.action == new.action and new.action.action_type == "click":
+        inputs[-1] = replace(last, action=replace(new.action, action_type="double_tap"))
+    else:
+        inputs.append(new)
 
 
-def _joined(last: Input, new: Input) -> list[Input]:
-    if last.action and new.action:
-        if last.typing and new.typing:
-            return [replace(last, action=typed_on(last.action, new.action))]
-        if last.action == new.action and new.action.action_type == "click":
-            return [replace(last, action=replace(new.action, action_type="double_tap"))]
-    return [last, new]
-
-
-def _commands(script: str, depth: int = 0) -> Iterator[list[str]]:
-    """The words of each simple command. What a shell could not parse runs nothing."""
-    try:
-        shlex.split(script)
-        commands = [shlex.split(text) for text in _SIMPLE_COMMAND.findall(script)]
-    except ValueError:
-        return
-    for words in commands:
-        while words and (words[0] in _WRAPPERS or re.match(r"\w+=", words[0])):
-            words.pop(0)
-        if not words:
-            continue
-        words[0] = words[0].rpartition("/")[2]
-        if words[0] in ("sh", "su") and "-c" in words[:-1] and depth < 5:
-            yield from _commands(words[words.index("-c") + 1], depth + 1)
-        else:
-            yield words
-
-
-def _inputs(words: list[str]) -> Iterator[Input]:
+def _inputs_of(words: list[str]) -> list[Input]:
+    """Return the inputs of one simple command. Most commands have none."""
     line = " ".join(words)
+    try:
+        return [Input(action, line) for action in _actions_of(words)]
+    except (ValueError, OverflowError):
+        return [Input(None, line, f"cannot read {line[:100]!r}")]
 
-    def after(*flags: str) -> str | None:
-        return next((words[i + 1] for i, word in enumerate(words[:-1]) if word in flags), None)
 
+def _actions_of(words: list[str]) -> list[Action | None]:
     match words:
-        case ["input", *args] if args and "motionevent" not in args[:4]:
-            try:
-                yield from (Input(action, line) for action in _input(args))
-            except (ValueError, OverflowError):
-                yield Input(None, line, f"cannot read {line[:100]!r}")
-        case ["am" | "activity", "start" | "start-activity", *args] if args:
-            target = (after("-n", "-p") or "").partition("/")[0] or after("-d", "-a") or args[-1]
-            yield Input(Action("open_app", app_name=target), line)
-        case ["monkey", *_] if "1" in words and (package := after("-p")):
-            yield Input(Action("open_app", app_name=package), line)
-        case ["am", "broadcast", *_] if (kind := after("-a") or "").startswith("ADB_"):
-            # ADBKeyBoard and its relatives, through which agents type what is not ASCII.
-            text = after("msg", "text") or ""
-            if "B64" in kind or kind.startswith("ADB_KEYBOARD"):
-                with suppress(binascii.Error, ValueError):
-                    text = base64.b64decode(text).decode()
-            if "CLEAR" in kind or text:
-                yield Input(_typing(text) if text else _CLEAR, line)
+        case ["input", *arguments] if arguments and "motionevent" not in arguments[:4]:
+            return _input_actions(arguments)
+        case ["am" | "activity", "start" | "start-activity", *arguments] if arguments:
+            package = value_after(words, "-n", "-p").partition("/")[0]
+            app = package or value_after(words, "-d", "-a") or arguments[-1]
+            return [Action("open_app", app_name=app)]
+        case ["monkey", *_] if "1" in words and value_after(words, "-p"):
+            return [Action("open_app", app_name=value_after(words, "-p"))]
+        case ["am", "broadcast", *_] if value_after(words, "-a").startswith("ADB_"):
+            return _keyboard_actions(words)
+    return []
 
 
-def _input(args: list[str]) -> list[Action | None]:
-    args = args[args[0] in _SOURCES :]
-    match args[2:] if args[:1] == ["-d"] else args:
+def _keyboard_actions(words: list[str]) -> list[Action | None]:
+    """Read a broadcast to ADBKeyBoard or a relative, by which agents type what is not ASCII."""
+    kind = value_after(words, "-a")
+    text = value_after(words, "msg", "text")
+    if "B64" in kind or kind.startswith("ADB_KEYBOARD"):
+        with suppress(ValueError):
+            text = base64.b64decode(text).decode()
+    if text:
+        return [_typing(text)]
+    if "CLEAR" in kind:
+        return [_CLEAR]
+    return []
+
+
+def _input_actions(arguments: list[str]) -> list[Action | None]:
+    """Read the arguments of ``input``. Raises ``ValueError`` if they are malformed."""
+    if arguments[0] in _SOURCES:
+        arguments = arguments[1:]
+    if arguments[:1] == ["-d"]:  # and the display's number
+        arguments = arguments[2:]
+    match arguments:
         case ["tap", x, y, *_]:
-            return [Action("click", x=int(float(x)), y=int(float(y)))]
+            return [Action("click", x=_whole(x), y=_whole(y))]
         case ["swipe" | "draganddrop", x1, y1, x2, y2, *rest]:
-            held = rest[0] if rest and rest[0].isdecimal() else "300"
-            return [_swipe(*(int(float(number)) for number in (x1, y1, x2, y2, held)))]
+            milliseconds = _whole(rest[0]) if rest and rest[0].isdecimal() else _DEFAULT_SWIPE
+            return [_swipe(_whole(x1), _whole(y1), _whole(x2), _whole(y2), milliseconds)]
         case ["text", text, *_]:
             return [_typing(text.replace("%s", " "))]
         case ["keyevent", *codes] if codes:
             return [_key(_key_name(code)) for code in codes if re.fullmatch(r"\w+", code)]
         case ["keycombination", *codes]:
-            return [_CLEAR if list(map(_key_name, codes)) == ["CTRL_LEFT", "A"] else None]
+            selects_all = [_key_name(code) for code in codes] == ["CTRL_LEFT", "A"]
+            return [_CLEAR if selects_all else None]
         case ["press" | "roll" | "scroll", *_]:
             return [None]
-    raise ValueError
+    raise ValueError("no command of input")
+
+
+def _whole(number: str) -> int:
+    whole = int(float(number))
+    if abs(whole) >= 10**MAX_DIGITS:
+        raise OverflowError("no action may hold such a number")
+    return whole
 
 
 def _swipe(x1: int, y1: int, x2: int, y2: int, milliseconds: int) -> Action:
-    """A scroll goes against the finger."""
-    across, down = x2 - x1, y2 - y1
-    if max(abs(across), abs(down)) <= _SLOP:
+    """Return a tap if the finger hardly moves, and else a scroll, which goes against the finger."""
+    across = x2 - x1
+    down = y2 - y1
+    if max(abs(across), abs(down)) <= _TOUCH_SLOP:
         return Action("long_press" if milliseconds >= _LONG_PRESS else "click", x=x1, y=y1)
     if abs(down) >= abs(across):
         return Action("scroll", x=x1, y=y1, direction="up" if down > 0 else "down")
@@ -165,16 +195,23 @@ def _swipe(x1: int, y1: int, x2: int, y2: int, milliseconds: int) -> Action:
 
 
 def _key_name(code: str) -> str:
-    return _KEY_NAMES.get(code, f"#{code}") if code.isdecimal() else code.removeprefix("KEYCODE_")
+    """Return the bare name of a key that is given by number or by name."""
+    if code.isdecimal():
+        return _KEY_NAMES.get(code, f"#{code}")
+    return code.removeprefix("KEYCODE_")
 
 
 def _key(name: str) -> Action | None:
-    if name in _KEYS:
-        return Action(_KEYS[name])
-    if name in _ERASING:
-        return _CLEAR if "DEL" in name else _typing("")
-    if name == "SPACE" or len(name) == 1:
-        return _typing(" " if name == "SPACE" else name.lower())
+    if name in _KEY_ACTIONS:
+        return Action(_KEY_ACTIONS[name])
+    if name in ("DEL", "FORWARD_DEL"):
+        return _CLEAR
+    if name in ("MOVE_HOME", "MOVE_END"):  # agents move the cursor before they erase
+        return _typing("")
+    if name == "SPACE":
+        return _typing(" ")
+    if len(name) == 1:
+        return _typing(name.lower())
     return None
 
 

@@ -16,17 +16,24 @@ from .adb_proxy import AdbProxy
 from .briefing import Briefing
 from .command import Command
 from .recorder import Recorder
+from .watcher import Watcher
 
 
 def is_black_box(agent: object) -> bool:
+    """Whether this agent drives the device itself: it is a command, or a plain callable."""
     return isinstance(agent, Command) or (callable(agent) and not hasattr(agent, "step"))
 
 
 def play(
     agent: Any, live: LiveEpisode, *, adb: str, watch: str, folder: Path, log: Callable[[str], None]
 ) -> None:
-    """A command starts in ``folder``, and ``log`` is given what it printed."""
-    recorder, done = Recorder(live, watch), False
+    """Let a command or a callable play the episode, and record its steps.
+
+    A command starts in ``folder``, and ``log`` is given what it printed.
+    """
+    watcher = Watcher(live, watch)
+    recorder = Recorder(live, watcher)
+    done = False
     try:
         with (
             AdbProxy(live.device.link, recorder) as proxy,
@@ -46,6 +53,7 @@ def play(
             raise
     finally:
         recorder.close()
+        watcher.stop()
         if not live.fault:
             recorder.conclude(done=done)
 
@@ -65,6 +73,7 @@ def _briefing(live: LiveEpisode, adb: str, port: int, workdir: Path) -> Briefing
 
 
 def _answer(returned: object, file: Path) -> str | None:
+    """Return the agent's answer: the text or number that it returned, or else what it wrote."""
     if isinstance(returned, str | int | float) and not isinstance(returned, bool):
         return str(returned)
     if not file.is_file():

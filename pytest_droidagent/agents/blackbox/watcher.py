@@ -1,0 +1,190 @@
+"""Sees the screen of a black box's device without getting in the agent's way.
+
+Android has one UiAutomation connection, and its use mutes accessibility services. We need it to
+read a tree, and many agents need it too.
+"""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from ...core.errors import DeviceError
+from ...core.screen import Screen
+from ...devices import capture, dumpsys
+from ...devices.link import Link
+from ..live import LiveEpisode
+
+SCREENSHOTS = "screenshots"
+_FORWARDER = "com.google.androidenv.accessibilityforwarder"
+#: The seconds for which we wait for a dump of the agent's. A dump gives up by itself after 10.
+_LONGEST_DUMP = 15.0
+#: The seconds for which we wait for Android to bind a muted service again. It takes 2 or 3.
+_LONGEST_REBINDING = 5.0
+_AGENT_HOLDS_UI_AUTOMATION = "so as not to break the agent's own UiAutomation"
+
+
+class ScreenshotObserver:
+    """Sees only the screenshot and the activity, and so needs no UiAutomation."""
+
+    method = SCREENSHOTS
+
+    def __init__(self, link: Link) -> None:
+        self._link = link
+
+    def look(self, *, screenshot: bool) -> Screen:
+        windows = self._link.run(dumpsys.WINDOWS).text
+        screen = capture.screen_from((), windows)
+        capture.flag(screen, capture.NO_TREE)
+        if screenshot:
+            capture.add_screencap(screen, self._link.run("screencap -p").stdout, windows)
+        return screen
+
+
+class Watcher:
+    """Chooses how a black box's screens are seen, as it learns what the agent needs.
+
+    ``watch`` is ``auto``, ``trees`` or ``screenshots``. Any thread may call its methods.
+    """
+
+    def __init__(self, live: LiveEpisode, watch: str) -> None:
+        self._live = live
+        self._device = live.device
+        self._watch = watch
+        self._reads_trees = True
+        self._agent_needs_ui_automation = False
+        self._agent_is_playing = False
+        #: Held for each of our looks at the tree, and for each of the agent's dumps.
+        self._ui_automation = threading.Lock()
+        #: Held while UiAutomation changes hands.
+        self._handover = threading.RLock()
+
+    def start(self) -> Screen:
+        """Return the first screen, and leave UiAutomation free for the agent.
+
+        It is left free for every agent, since an Appium server need not come through the proxy.
+        """
+        self._live.look = self._look
+        with self._live.on_device():
+            service = self._foreign_service()
+            if self._watch == SCREENSHOTS:
+                self._give_up_trees("as asked")
+            elif service:
+                self.leave_service_alone(service)
+            first = self._live.observe()
+            self._device.release_ui_automation()
+            if service:
+                self._wait_for_service()
+        self._agent_is_playing = True
+        return first
+
+    def stop(self) -> None:
+        """Let the device's own way of observing come back, now that the agent has ended."""
+        self._agent_is_playing = False
+        self._device.expect_change()
+        with self._handover:
+            self._device.reclaim_ui_automation()
+
+    def before_input(self) -> None:
+        """Go back to the device's own way of observing, unless the agent needs UiAutomation."""
+        with self._handover:
+            if not self._agent_needs_ui_automation:
+                self._device.reclaim_ui_automation()
+
+    def give_way(self) -> None:
+        """Hold UiAutomation only for the moment of a plain dump, until the agent has ended."""
+        with self._handover, self._live.on_device():
+            if not self._agent_needs_ui_automation:
+                self._agent_needs_ui_automation = True
+                self._device.release_ui_automation()
+
+    def leave_ui_automation_alone(self) -> None:
+        """Stop reading trees, for an agent that keeps UiAutomation for itself."""
+        self._stand_back(_AGENT_HOLDS_UI_AUTOMATION)
+
+    def leave_service_alone(self, package: str) -> None:
+        """Stop reading trees, for an agent with an accessibility service."""
+        self._stand_back(f"so as not to mute the accessibility service {package}")
+
+    @contextmanager
+    def agent_dumping(self) -> Iterator[None]:
+        """Keep our looks apart from a dump of the agent's, which may run on another thread."""
+        with self._taking_turn():
+            self.give_way()
+            yield
+
+    def _stand_back(self, why: str) -> None:
+        with self._taking_turn():  # so that a look under way has ended
+            self.give_way()
+            if self._watch == "auto":
+                self._give_up_trees(why)
+
+    def _give_up_trees(self, why: str) -> None:
+        with self._handover:
+            if not self._reads_trees:
+                return
+            self._reads_trees = False
+            self.give_way()
+            episode = self._live.episode
+            episode.device = replace(episode.device, observation=SCREENSHOTS)
+            episode.notes.append(f"Screens were recorded without their trees, {why}.")
+
+    @contextmanager
+    def _taking_turn(self) -> Iterator[bool]:
+        """Wait until nobody else uses UiAutomation. Yields ``False`` if that took too long."""
+        free = self._ui_automation.acquire(timeout=_LONGEST_DUMP)
+        try:
+            yield free
+        finally:
+            if free:
+                self._ui_automation.release()
+
+    def _look(self) -> Screen:
+        """Return the settled screen, with its tree unless that could break the agent."""
+        if self._reads_trees:
+            screen = self._look_at_tree()
+            if screen:
+                return screen
+            self._give_up_trees(_AGENT_HOLDS_UI_AUTOMATION)
+        observer = ScreenshotObserver(self._device.link)
+        return self._device.settling.settled(observer, None, expect_change=False)
+
+    def _look_at_tree(self) -> Screen | None:
+        """Return the settled screen, or ``None`` if the agent turns out to hold UiAutomation."""
+        may_give_up = self._watch == "auto"
+        with self._taking_turn() as free:
+            if not self._reads_trees or (may_give_up and not free):
+                return None
+            try:
+                if self._agent_is_playing:  # the device object does not know what it has sent
+                    return self._device.observe()
+                return self._device.just_settled() or self._device.observe()
+            except DeviceError as error:
+                if may_give_up and "already registered" in str(error):
+                    return None
+                raise
+
+    def _foreign_service(self) -> str | None:
+        """Return the package of an enabled accessibility service other than android_world's."""
+        enabled = self._device.shell("settings get secure enabled_accessibility_services")
+        return foreign_service(enabled)
+
+    def _wait_for_service(self) -> None:
+        """Wait until Android has bound the accessibility service that our last look muted."""
+        deadline = time.monotonic() + _LONGEST_REBINDING
+        while time.monotonic() < deadline:
+            if "Bound services:{}" not in self._device.shell("dumpsys accessibility"):
+                return
+            time.sleep(0.1)
+
+
+def foreign_service(enabled: str) -> str | None:
+    """Return the first package but the forwarder's in a list of accessibility services."""
+    for component in enabled.split(":"):
+        package, slash, _ = component.partition("/")
+        if slash and package != _FORWARDER:
+            return package
+    return None
