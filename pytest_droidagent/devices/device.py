@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.action import Action
+from ..core.element import Element
 from ..core.episode import DeviceInfo, DeviceKind
 from ..core.errors import DeviceError, InvalidAction
 from ..core.screen import Screen
@@ -258,13 +259,25 @@ class Device:
         """Tap a field and wait until it takes keys. Return the screen then, if it was looked at."""
         self._input(gestures.tap("click", *point))
         fields = [node for node in screen.nodes if node.editable and node.bounds.contains(*point)]
-        if fields and self.settling.one_dump_is_enough(self._observer_in_use()):
-            # android_world's pause costs less than a dump. It is enough unless the tap led away.
-            time.sleep(self.settling.patience)
-            if dumpsys.foreground_activity(self.shell(dumpsys.WINDOWS)) == screen.activity:
-                return None
+        if fields and self._field_takes_keys(fields[-1], screen.activity):
+            return None
         self._acted = not any(field.focused for field in fields)
         return self._observe()
+
+    def _field_takes_keys(self, field: Element, activity: str) -> bool:
+        """Wait for a field that was just tapped, in less time than settling takes.
+
+        Return ``False`` if the tap may have led elsewhere, or the field has no focus yet.
+        """
+        observer = self._observer_in_use()
+        if self.settling.one_dump_is_enough(observer):
+            time.sleep(self.settling.patience)  # android_world's pause costs less than a dump
+            return dumpsys.foreground_activity(self.shell(dumpsys.WINDOWS)) == activity
+        self.settling.await_animation(observer)
+        now = self.settling.look(observer, screenshot=False)
+        return now.activity == activity and any(
+            node.editable and node.focused and _is_same_field(node, field) for node in now.nodes
+        )
 
     def go_home(self) -> None:
         """Press Home, and wait for the home screen to take the focus. It reads no tree."""
@@ -370,3 +383,8 @@ class Device:
 
 def _has_focused_field(screen: Screen) -> bool:
     return any(node.editable and node.focused for node in screen.nodes)
+
+
+def _is_same_field(one: Element, other: Element) -> bool:
+    """Whether two looks show one field. Its place does not tell, as the keyboard may move it."""
+    return (one.resource_id, one.text) == (other.resource_id, other.text)

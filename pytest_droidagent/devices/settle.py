@@ -16,12 +16,12 @@ EMPTY = "the tree stayed empty"
 FEATURELESS = "the app showed nothing to read or tap, as on a splash screen"
 
 # Quiet times, as shares of the settle time. A dump needs none: it waits for quiet by itself.
-#: How long an action's animation runs. The tree may not show it, but a screenshot would.
-_ANIMATION = 0.45
+#: How long an action's animation runs. A look before then is wasted, and a tree may not show it.
+_ANIMATION = 0.4
 #: How long a tree must stay the same.
-_QUIET = 0.25
+_QUIET = 0.2
 #: The same for a new activity, which often draws its frame before its content.
-_QUIET_IN_NEW_ACTIVITY = 0.5
+_QUIET_IN_NEW_ACTIVITY = 0.3
 #: The seconds of quiet for which ``uiautomator dump`` waits.
 _DUMP_IDLE_WAIT = 1.0
 
@@ -49,13 +49,20 @@ class Settling:
         if last and not expect_change and self._is_unchanged(observer, last):
             return Screen(last.roots, last.activity, last.screenshot)
         wait = _Wait(self, observer, last, expect_change)
+        if expect_change:
+            self.await_animation(observer)
         while True:
             screenshot = wait.until_next_look()
             began = time.monotonic()
-            screen = self._look(observer, screenshot=screenshot)
+            screen = self.look(observer, screenshot=screenshot)
             wait.note(screen, began)
             if screenshot and wait.is_over():
                 return wait.result()
+
+    def await_animation(self, observer: Observer) -> None:
+        """Sleep through the animation of an action just done, unless the observer waits itself."""
+        if not isinstance(observer, AdbObserver):
+            time.sleep(_ANIMATION * self.patience)
 
     def one_dump_is_enough(self, observer: Observer) -> bool:
         """Whether this observer's dumps are seen to wait for quiet, and so need no second one."""
@@ -69,7 +76,8 @@ class Settling:
             return False
         return self.one_dump_is_enough(observer) and observer.still_shows(last)
 
-    def _look(self, observer: Observer, *, screenshot: bool) -> Screen:
+    def look(self, observer: Observer, *, screenshot: bool) -> Screen:
+        """Return the screen as it is now, trying again after an unusable capture."""
         for attempt in range(1, self.attempts):
             try:
                 return observer.look(screenshot=screenshot)
@@ -162,8 +170,6 @@ class _Wait:
         same_activity = self._last is not None and self._last.activity == screen.activity
         quiet = _QUIET if same_activity else _QUIET_IN_NEW_ACTIVITY
         times = [self._steady_since + quiet * self._unit]
-        if self._expect_change:
-            times.append(self._start + _ANIMATION * self._unit)
         if self._shows_no_effect(screen) or capture.is_flagged(screen, BLACK):
             times.append(self._start + self._settling.patience - self._look_seconds)
         # An app that was still blank at the last limit, as a game is, is not waited for again.
