@@ -10,17 +10,18 @@ from pathlib import Path
 
 from ..core.errors import DeviceError
 from . import guard, host, leases
-from .link import Server
+from .link import Link, Server
 
 #: The emulator takes an even console port in this range, and adb has the next one.
 CONSOLE_PORTS = range(5554, 5683, 2)
 #: As android_world's 8554 is to its 5554.
 _TO_GRPC = 3000
 _TAIL = 64 * 1024
+_SHUTDOWN_SECONDS = 30
 
 
 def output(log: Path) -> str:
-    """The end of what an emulator has printed."""
+    """Return the end of what an emulator has printed."""
     with suppress(FileNotFoundError), log.open("rb") as file:
         file.seek(max(0, log.stat().st_size - _TAIL))
         return file.read().decode(errors="replace")
@@ -28,22 +29,25 @@ def output(log: Path) -> str:
 
 
 def raise_if_ended(serial: str, log: Path) -> None:
+    """Raise ``DeviceError``, with the emulator's last lines, if it is not running."""
     if not log.exists():
         raise DeviceError(f"{serial} has not been launched")
-    if guard.ENDED in (said := output(log)):
+    said = output(log)
+    if guard.ENDED in said:
         last = [line for line in said.splitlines() if line.strip()][-15:]
         raise DeviceError("\n  ".join([f"{serial} exited, saying:", *last]))
 
 
 class Instance:
-    """Its ports are leased until ``held`` closes, and a relaunch keeps them."""
+    """An emulator process. Its ports are leased until ``held`` closes, and outlast a relaunch."""
 
     def __init__(
         self, command: Sequence[str], server: Server, folder: Path, held: ExitStack
     ) -> None:
         groups = ((port, port + 1, port + _TO_GRPC) for port in CONSOLE_PORTS)
         console_port, adb_port, self.grpc_port = leases.ports(groups, held)
-        self.server, self.serial = server, f"emulator-{console_port}"
+        self.server = server
+        self.serial = f"emulator-{console_port}"
         self.log = folder / f"{self.serial}.txt"
         ports = ["-ports", f"{console_port},{adb_port}", "-grpc", str(self.grpc_port)]
         # Before the user's arguments: all that follows ``-qemu`` goes to QEMU.
@@ -66,11 +70,29 @@ class Instance:
             )
 
     def signal_stop(self) -> None:
-        if self._guard and (word := self._guard.stdin) and not word.closed:
-            with suppress(OSError), word:
-                word.write(b"\n")
+        """Tell the emulator to end, without waiting for it."""
+        pipe = self._guard.stdin if self._guard else None
+        if pipe and not pipe.closed:
+            with suppress(OSError), pipe:
+                pipe.write(b"\n")
+
+    def shut_down(self) -> None:
+        """Have Android power itself off, and wait for that. It may refuse.
+
+        Android writes some state, such as a granted permission, only after a delay or as it shuts
+        down, so an emulator that keeps its changes must not just be stopped.
+        """
+        if self._guard is None or self._guard.poll() is not None:
+            return
+        with suppress(DeviceError):  # the connection may drop before the reply comes
+            reply = Link(self.server, self.serial, _SHUTDOWN_SECONDS).run("svc power shutdown")
+            if reply.status:
+                return
+        with suppress(subprocess.TimeoutExpired):
+            self._guard.wait(_SHUTDOWN_SECONDS)
 
     def stop(self) -> None:
+        """End the emulator, and wait until it has gone."""
         self.signal_stop()
         if self._guard:
             self._guard.wait()

@@ -47,6 +47,8 @@ class Device:
         #: Does the next actions instead, as android_world's stock environment does its agents'.
         self.actuator: Callable[[], None] | None = None
         self._last: Screen | None = None
+        #: What ``go_home`` saw of the screen, which is only its activity.
+        self._home: Screen | None = None
         #: Whether something was done since ``_last`` was seen.
         self._acted = False
         #: When ``_last`` was seen, unless a command has been sent since.
@@ -123,7 +125,10 @@ class Device:
 
     def _settled(self) -> Screen:
         observer = self._observer_in_use()
-        return self.settling.settled(observer, self._last, expect_change=self._acted)
+        last = self._last
+        if last is None and self._acted:
+            last = self._home
+        return self.settling.settled(observer, last, expect_change=self._acted)
 
     def _observer_in_use(self) -> Observer:
         if self._released and isinstance(self.observer, Releasable):
@@ -282,10 +287,12 @@ class Device:
     def go_home(self) -> None:
         """Press Home, and wait for the home screen to take the focus. It reads no tree."""
         self._input(gestures.HOME)
+        self._home = None
         deadline = time.monotonic() + 2 * self.settling.patience
         while time.monotonic() < deadline:
             focus = dumpsys.focused_window(self.shell(dumpsys.FOCUS))
             if launching.is_home_window(self.run, focus):
+                self._home = Screen((), dumpsys.full_component(focus), partial=capture.NO_TREE)
                 break
             time.sleep(self.settling.gap)
         # The effect has shown, so the next look need not wait for one.

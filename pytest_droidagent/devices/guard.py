@@ -17,6 +17,7 @@ _GRACE = 20
 
 
 def _stop_when_told(child: subprocess.Popen[bytes]) -> None:
+    """Wait for input or its end, and then stop the child, by force if it lingers."""
     os.read(0, 1)
     if sys.platform == "win32":
         subprocess.run(["taskkill", "/T", "/F", "/PID", str(child.pid)], check=False)

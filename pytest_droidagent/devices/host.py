@@ -1,4 +1,4 @@
-"""What is asked of the adb server itself. Others share it, so it is never stopped."""
+"""Requests to the adb server itself. Others share it, so it is never stopped."""
 
 import re
 import subprocess
@@ -13,12 +13,14 @@ _TIMEOUT = 20
 
 
 def is_address(serial: str) -> bool:
+    """Whether a serial is ``HOST:PORT``."""
     return bool(re.fullmatch(r".+:\d+", serial))
 
 
 def states(server: Server) -> dict[str, str]:
-    """Each device's serial, and ``device``, ``offline`` or ``unauthorized``."""
-    with (client := Client(server)).call("adb devices", _TIMEOUT):
+    """Return ``device``, ``offline`` or ``unauthorized`` for each device's serial."""
+    client = Client(server)
+    with client.call("adb devices", _TIMEOUT):
         return {found.serial: found.state for found in client.list()}
 
 
@@ -39,8 +41,9 @@ def ensure_running(server: Server, adb_path: Path | None) -> None:
 
 
 def _request(server: Server, request: str) -> None:
-    """Whether it had its effect shows in :func:`states`."""
-    with suppress(DeviceError), (client := Client(server)).call(request, _TIMEOUT):
+    """Send a request and ignore the answer. Whether it had its effect shows in :func:`states`."""
+    client = Client(server)
+    with suppress(DeviceError), client.call(request, _TIMEOUT):
         connection = client.make_connection()
         connection.send_command(request)
         connection.read_until_close()
@@ -48,7 +51,8 @@ def _request(server: Server, request: str) -> None:
 
 def connect(server: Server, serial: str) -> None:
     """Tell the server of a device that it may not find by itself."""
-    if port := console.port_of(serial):  # a server looks for only the first sixteen emulators
+    port = console.port_of(serial)
+    if port:  # a server looks for only the first sixteen emulators
         _request(server, f"host:emulator:{port + 1}")
     elif is_address(serial):
         _request(server, f"host:connect:{serial}")
@@ -56,6 +60,8 @@ def connect(server: Server, serial: str) -> None:
 
 def reconnect(server: Server, serial: str) -> None:
     """Have the server drop its connection to this one device, and make another."""
-    kick = "host:disconnect:{}" if is_address(serial) else "host-serial:{}:reconnect"
-    _request(server, kick.format(serial))
+    if is_address(serial):
+        _request(server, f"host:disconnect:{serial}")
+    else:
+        _request(server, f"host-serial:{serial}:reconnect")
     connect(server, serial)

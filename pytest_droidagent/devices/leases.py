@@ -20,7 +20,7 @@ FOLDER = Path("/tmp" if os.name == "posix" else tempfile.gettempdir()) / "droida
 
 
 def take(name: str, held: ExitStack) -> bool:
-    """Hold ``name`` until ``held`` closes, unless it is held already."""
+    """Hold ``name`` until ``held`` closes. Return ``False`` if it is held already."""
     with suppress(FileExistsError):
         FOLDER.mkdir()
         FOLDER.chmod(0o777)  # other users' runs share the emulators
@@ -35,18 +35,21 @@ def take(name: str, held: ExitStack) -> bool:
 
 
 def name_of(server: Server, serial: str) -> str:
-    """One name for a device that has several: ``emulator-5554`` is also ``localhost:5555``."""
+    """Return a device's lease name, one for both ``emulator-5554`` and ``localhost:5555``."""
     machine = "" if server.is_local else server.host.lower()
-    if port := console.port_of(serial):
+    port = console.port_of(serial)
+    if port:
         return f"{machine}:{port + 1}"
     if host.is_address(serial):
         address, _, number = serial.lower().rpartition(":")
-        return f"{machine if is_loopback(address.strip('[]')) else address}:{number}"
+        if is_loopback(address.strip("[]")):
+            address = machine
+        return f"{address}:{number}"
     return f"{machine}:{server.port}/{serial}"
 
 
 def ports(candidates: Iterable[tuple[int, ...]], held: ExitStack) -> tuple[int, ...]:
-    """The first group of ports that nothing listens on, and that no run is about to use."""
+    """Lease and return the first group of ports that nothing listens on and no run holds."""
     for group in candidates:
         if not all(map(_is_free, group)):
             continue  # without a moment's lease, which would turn away a run that attaches to it
@@ -58,8 +61,17 @@ def ports(candidates: Iterable[tuple[int, ...]], held: ExitStack) -> tuple[int, 
 
 
 def _is_free(port: int) -> bool:
+    """Whether nothing listens on a port.
+
+    macOS lets a loopback address be bound beside a listener on every interface, such as ``-grpc``
+    opens, so both are tried.
+    """
     try:
-        socket.create_server(("127.0.0.1", port)).close()
+        for address in ("127.0.0.1", ""):
+            with socket.socket() as probe:
+                if os.name == "posix":  # a connection that is still closing does not count
+                    probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+                probe.bind((address, port))
     except OSError:
         return False
     return True

@@ -16,37 +16,56 @@ _clocks: WeakKeyDictionary[Device, tuple[int, float]] = WeakKeyDictionary()
 
 
 def _read(device: Device) -> dict[str, str]:
+    """Return the value of each switch, and the device's time as ``now``."""
     values = [f"{name}=$(settings get global {name})" for name in _SWITCHES] + ["now=$(date +%s)"]
     return dict(re.findall(r"(\w+)=(\w*)", device.shell(f'echo "{" ".join(values)}"')))
 
 
 def is_offline(device: Device) -> bool:
+    """Whether the device's switches leave it with no network."""
     state = _read(device)
     return state["airplane_mode_on"] == "1" or state["wifi_on"] == state["mobile_data"] == "0"
 
 
 def restore(device: Device, *, clock: bool = True) -> None:
+    """Turn the network on and wait for it; with ``clock``, also undo a change of the time."""
     state = _read(device)
     if clock and state["now"].isdecimal():
         _restore_clock(device, int(state["now"]), automatic=state["auto_time"] != "0")
     commands = []
     if state["airplane_mode_on"] == "1":
-        commands += ["cmd connectivity airplane-mode disable"]
-        commands += ["settings put global airplane_mode_on 0"]
-    commands += ["svc wifi enable"] * (state["wifi_on"] in ("0", "3"))  # 3: off for the flight
-    commands += ["svc data enable"] * (state["mobile_data"] == "0")
+        commands.append("cmd connectivity airplane-mode disable")
+        commands.append("settings put global airplane_mode_on 0")
+    if state["wifi_on"] in ("0", "3"):  # 3: off for the flight
+        commands.append("svc wifi enable")
+    if state["mobile_data"] == "0":
+        commands.append("svc data enable")
     if commands:
         device.shell("; ".join(commands))
-        deadline = time.monotonic() + min(device.link.timeout, 15)
-        unconnected = "dumpsys connectivity | grep 'Active default network'"
-        while "network: none" in device.shell(unconnected) and time.monotonic() < deadline:
-            time.sleep(0.5)
+        _await_network(device)
+
+
+def _await_network(device: Device) -> None:
+    """Wait until the switches are stored and a network is up, which both take a moment."""
+    deadline = time.monotonic() + min(device.link.timeout, 15)
+    while time.monotonic() < deadline:
+        state = _read(device)
+        stored = state["wifi_on"] not in ("0", "3") and state["mobile_data"] != "0"
+        default = device.shell("dumpsys connectivity | grep 'Active default network'")
+        if stored and "network: none" not in default:
+            return
+        time.sleep(0.1)
 
 
 def _restore_clock(device: Device, now: int, *, automatic: bool) -> None:
-    """android_world turns automatic time off; a task may also just set the date."""
+    """Set the real time if a task has changed the clock.
+
+    android_world turns automatic time off; a task may also just set the date.
+    """
     before, then = _clocks.get(device, (now, time.time()))
-    if not (automatic and before - 60 <= now <= before + (time.time() - then) + 3600):
+    elapsed = time.time() - then
+    ran_on = before - 60 <= now <= before + elapsed + 3600
+    if not (automatic and ran_on):
         now = int(time.time())
         # Setting the date takes root, without which it cannot have been set wrong.
         device.shell(

@@ -32,7 +32,10 @@ class DeviceRequest:
 
     @property
     def avd(self) -> str | None:
-        return self.device[4:].strip() if self.device.lower().startswith("avd:") else None
+        """The name in ``avd:NAME``, if that is what was asked for."""
+        if not self.device.lower().startswith("avd:"):
+            return None
+        return self.device[len("avd:") :].strip()
 
     @property
     def serials(self) -> list[str]:
@@ -40,6 +43,7 @@ class DeviceRequest:
 
 
 def parse_device(text: str) -> str:
+    """Return a value of ``--droid-device`` in its usual spelling, or raise ``UsageError``."""
     text = text.strip()
     if text.lower() in ("sim", "auto"):
         return text.lower()
@@ -64,6 +68,7 @@ class DeviceAddress(NamedTuple):
 
 
 def physical_refusal(serial: str) -> str:
+    """Return the message that refuses a physical phone."""
     return (
         f"{serial} is not an emulator, and many tasks wipe storage, contacts and messages. "
         "If nothing on it matters, add --droid-allow-physical (--allow-physical for droidagent)."
@@ -74,7 +79,8 @@ class Pool:
     """One device for each slot. ``close`` ends exactly what it started."""
 
     def __init__(self, wanted: DeviceRequest) -> None:
-        self.wanted, self.server = wanted, Server.parse(wanted.adb_server)
+        self.wanted = wanted
+        self.server = Server.parse(wanted.adb_server)
         self.addresses: dict[int, DeviceAddress] = {}
         self._instances: dict[int, avd.Instance] = {}
         self._spares: list[str] = []
@@ -87,17 +93,16 @@ class Pool:
         if self.wanted.avd:
             self._reserve(slots)
             return
-        self._spares = found = self.attached()
+        found = self.attached()
+        self._spares = found
         for slot in slots:
             if not self.spare(slot):
-                busy = [
-                    s
-                    for s in found
-                    if s not in {address.serial for address in self.addresses.values()}
-                ]
+                ours = {address.serial for address in self.addresses.values()}
+                busy = [serial for serial in found if serial not in ours]
                 raise UsageError(self._too_few(len(slots), found, busy))
 
     def _too_few(self, workers: int, found: list[str], busy: list[str]) -> str:
+        """Return the message that says why some worker has no device."""
         if busy and len(found) >= workers:
             return f"another run is using {', '.join(busy)}. Wait for it, or use other devices."
         if not found:
@@ -114,7 +119,7 @@ class Pool:
             raise UsageError(str(error)) from None
 
     def attached(self) -> list[str]:
-        """The serials that were asked for, each device once."""
+        """Return the serials that were asked for, each device once."""
         self._reach_server()
         if self.wanted.device == "auto":
             online = [s for s, state in host.states(self.server).items() if state == "device"]
@@ -122,12 +127,16 @@ class Pool:
         else:
             serials = self.wanted.serials
             for serial in serials:
-                self._vet(serial)
-        names = {leases.name_of(self.server, serial): serial for serial in reversed(serials)}
-        return [serial for serial in serials if serial in names.values()]
+                self._require_usable(serial)
+        first_by_lease: dict[str, str] = {}
+        for serial in serials:
+            first_by_lease.setdefault(leases.name_of(self.server, serial), serial)
+        return list(first_by_lease.values())
 
-    def _vet(self, serial: str) -> None:
-        if serial not in (states := host.states(self.server)):
+    def _require_usable(self, serial: str) -> None:
+        """Raise ``UsageError`` unless this device is attached and may be used."""
+        states = host.states(self.server)
+        if serial not in states:
             host.connect(self.server, serial)
             states = host.states(self.server)
         if serial not in states:
@@ -140,6 +149,7 @@ class Pool:
             raise UsageError(physical_refusal(serial))
 
     def kinds(self) -> set[str]:
+        """Return the kinds of the claimed devices, as far as they answer."""
         if self.wanted.avd:
             return {"emulator"}
         return {self._kind(address.serial) for address in self.addresses.values()} - {"unknown"}
@@ -150,11 +160,14 @@ class Pool:
         return "unknown"
 
     def _reserve(self, slots: list[int]) -> None:
+        """Lease the ports of an emulator for each slot."""
         wanted = self.wanted
         if not self.server.is_local:
             raise UsageError(f"{wanted.device} runs here, out of reach of adb at {self.server}")
         command = [sdk.emulator(wanted.adb_path), "-avd", str(wanted.avd)]
-        command += ["-adb-path", sdk.adb(wanted.adb_path)] + ["-read-only"] * (not wanted.writable)
+        command += ["-adb-path", sdk.adb(wanted.adb_path)]
+        if not wanted.writable:
+            command.append("-read-only")
         command += ["-no-snapshot", "-no-window", "-no-audio", "-no-boot-anim"]
         self._reach_server()
         folder = Path(tempfile.mkdtemp(prefix="droidagent-"))
@@ -177,7 +190,8 @@ class Pool:
             raise UsageError(f"{self.wanted.device}: {error}") from None
 
     def relaunch(self, slot: int) -> None:
-        (instance := self._instances[slot]).stop()
+        instance = self._instances[slot]
+        instance.stop()
         with self._lock:
             if not self._closed:
                 instance.launch()
@@ -185,10 +199,10 @@ class Pool:
     def spare(self, slot: int) -> DeviceAddress | None:
         """Give the slot a device that no one has had, if there is one."""
         with self._lock:
+            if self._closed:
+                return None
             for serial in self._spares:
-                if not self._closed and leases.take(
-                    leases.name_of(self.server, serial), self._held
-                ):
+                if leases.take(leases.name_of(self.server, serial), self._held):
                     self.addresses[slot] = DeviceAddress(str(self.server), serial)
                     return self.addresses[slot]
         return None
@@ -197,6 +211,8 @@ class Pool:
         with self._lock, self._held:
             self._closed = True
             for instance in self._instances.values():
+                if self.wanted.writable:
+                    instance.shut_down()
                 instance.signal_stop()
             for instance in self._instances.values():
                 instance.stop()

@@ -20,7 +20,7 @@ def prove(resident: ResidentObserver, plain: AdbObserver, settling: Settling) ->
     for _ in range(_ATTEMPTS):
         resident.release()  # Android admits one of the two at a time
         try:
-            dumped = settling.settled(plain, None, expect_change=False)
+            dumped = settling.look(plain, screenshot=False)
         except BadCapture:
             if resident.is_shared():
                 return  # somebody else's server blocks dumps, so it is the only way to see

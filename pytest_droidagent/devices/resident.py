@@ -19,6 +19,7 @@ from .resident_server import CallFailed, ResidentServer
 
 #: The server drops deeper nodes with no sign. This is just within what the parser reads.
 _DEPTH = hierarchy.MAX_DEPTH - 6
+_NUMBER = re.compile(r"-?[\d.]+(E-?\d+)?")
 
 
 class ResidentObserver:
@@ -66,6 +67,8 @@ class ResidentObserver:
         except HierarchyError as error:
             raise BadCapture(f"{self._link.serial}: {error}") from None
         self._rotated = bool(re.search(r'<hierarchy rotation="[123]"', xml))
+        for root in roots:
+            _forget_bar_values(root)
         return roots
 
     def _grab_pixels(self) -> Image.Image | bytes:
@@ -108,3 +111,13 @@ class ResidentObserver:
         if self._grpc:
             self._grpc.close()
             self._grpc = None
+
+
+def _forget_bar_values(root: Element) -> None:
+    """Clear the value that the server gives as a bar's text.
+
+    A plain dump has none, and a bar that advances would keep the tree from settling.
+    """
+    for node in root.walk():
+        if node.class_name.endswith(("ProgressBar", "SeekBar")) and _NUMBER.fullmatch(node.text):
+            node.text = ""

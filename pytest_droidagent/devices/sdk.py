@@ -10,7 +10,7 @@ from ..core.errors import UsageError
 
 
 def folders() -> list[Path]:
-    """Where an SDK may be, the likeliest first."""
+    """Return where an SDK may be, the likeliest first."""
     home = Path.home()
     usual = {
         "darwin": [f"{home}/Library/Android/sdk", "/opt/homebrew/share/android-commandlinetools"],
@@ -21,13 +21,17 @@ def folders() -> list[Path]:
 
 
 def _program(package: str, name: str, *first: Path) -> str | None:
-    found = (shutil.which(name, path=folder / package) for folder in (*first, *folders()))
-    return next(filter(None, found), None) or shutil.which(name)
+    """Return a program from the first SDK that has it, or else from ``PATH``."""
+    for folder in (*first, *folders()):
+        found = shutil.which(name, path=folder / package)
+        if found:
+            return found
+    return shutil.which(name)
 
 
 @cache
 def _bundled_adb() -> str:
-    """adbutils runs it, to see that it works."""
+    """Return the adb that adbutils brings. It is cached, since adbutils runs it as a test."""
     import adbutils
 
     try:
@@ -37,18 +41,20 @@ def _bundled_adb() -> str:
 
 
 def adb(given: Path | None = None) -> str:
-    """The one given, the SDK's, the one on ``PATH``, or the one that adbutils brings."""
+    """Return the adb given, the SDK's, the one on ``PATH``, or the one that adbutils brings."""
     if given:
-        if not (found := shutil.which(given)):
+        found = shutil.which(given)
+        if not found:
             raise UsageError(f"{given} is not a program; name the SDK's platform-tools/adb")
         return str(found)
     return _program("platform-tools", "adb") or _bundled_adb()
 
 
 def emulator(adb_path: Path | None = None) -> str:
-    """An adb that was given shows where its SDK is."""
+    """Return the emulator program. It is first looked for in the SDK of an adb that was given."""
     beside = [adb_path.parent.parent] if adb_path else []
-    if not (found := _program("emulator", "emulator", *beside)):
+    found = _program("emulator", "emulator", *beside)
+    if not found:
         raise _missing("emulator", "emulator")
     return found
 

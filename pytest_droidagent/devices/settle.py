@@ -120,8 +120,8 @@ class _Wait:
         if self._settling.one_dump_is_enough(self._observer):
             return True
         if self._screen is None:
-            return self._last is not None and _is_treeless(self._last)
-        if self._looks == 0:
+            return self._last is not None and _lacks_tree_for_good(self._last)
+        if self._looks == 0 or self._is_out_of_time() or _lacks_tree_for_good(self._screen):
             return True
         due = self._due(self._screen)
         if due > time.monotonic() + self._look_seconds:
@@ -142,15 +142,27 @@ class _Wait:
 
     def is_over(self) -> bool:
         """Whether the latest look is the one to return."""
-        # On a slow device one pair of looks can outlast the limit.
-        out_of_time = time.monotonic() > self._limit and self._looks > 3
-        return self._is_at_rest() or out_of_time
+        return self._is_at_rest() or self._is_out_of_time()
+
+    def _is_out_of_time(self) -> bool:
+        if self._looks <= 3:  # on a slow device one pair of looks can outlast the limit
+            return False
+        if self._was_restless():
+            return time.monotonic() > self._start + self._settling.patience
+        return time.monotonic() > self._limit
+
+    def _was_restless(self) -> bool:
+        """Whether the activity in front kept changing until the limit when it was last seen."""
+        if self._last is None or self._screen is None or _why_loading(self._screen):
+            return False
+        same_activity = self._last.activity == self._screen.activity
+        return same_activity and capture.is_flagged(self._last, UNSETTLED)
 
     def result(self) -> Screen:
         """Return the latest look, flagged with whatever is still wrong with it."""
         screen = self._screen
         assert screen is not None
-        if not screen.partial and not self._is_at_rest():
+        if not self._is_at_rest() and not _why_loading(screen):
             capture.flag(screen, UNSETTLED)
         reason = _why_loading(screen)
         if reason and not capture.is_flagged(screen, reason):
@@ -160,8 +172,8 @@ class _Wait:
     def _is_at_rest(self) -> bool:
         screen = self._screen
         assert screen is not None
-        if _is_treeless(screen) and not capture.is_flagged(screen, NO_TREE):
-            return True  # the observer has done its own waiting, and no tree will come
+        if _lacks_tree_for_good(screen):
+            return True
         confirmed = self._agreed or self._settling.one_dump_is_enough(self._observer)
         return confirmed and self._look_began >= self._due(screen)
 
@@ -181,12 +193,19 @@ class _Wait:
     def _shows_no_effect(self, screen: Screen) -> bool:
         if not self._expect_change or self._before is None:
             return False
+        if not self._before.roots:
+            return screen.activity == self._before.activity
         return comparison.same_tree(self._before, screen)
 
 
 def _is_treeless(screen: Screen) -> bool:
     """Whether the observer has said why it has no tree."""
     return capture.is_flagged(screen, NO_HIERARCHY)
+
+
+def _lacks_tree_for_good(screen: Screen) -> bool:
+    """Whether the observer has waited for a tree by itself, and found that none will come."""
+    return _is_treeless(screen) and not capture.is_flagged(screen, NO_TREE)
 
 
 def _why_loading(screen: Screen) -> str | None:
