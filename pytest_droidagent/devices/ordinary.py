@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from .device import Device
 
 _SWITCHES = ("auto_time", "airplane_mode_on", "wifi_on", "mobile_data")
+_STORING_SECONDS = 3
+_CONNECTING_SECONDS = 15
 #: Each device's clock when it was last read, and the host's.
 _clocks: WeakKeyDictionary[Device, tuple[int, float]] = WeakKeyDictionary()
 
@@ -46,15 +48,18 @@ def restore(device: Device, *, clock: bool = True) -> None:
 
 
 def _await_network(device: Device) -> None:
-    """Wait until the switches are stored and a network is up, which both take a moment."""
-    deadline = time.monotonic() + min(device.link.timeout, 15)
-    while time.monotonic() < deadline:
+    """Wait until the switches are stored and a network is up. A device may never do either."""
+    start = time.monotonic()
+    while time.monotonic() - start < _STORING_SECONDS:
         state = _read(device)
-        stored = state["wifi_on"] not in ("0", "3") and state["mobile_data"] != "0"
-        default = device.shell("dumpsys connectivity | grep 'Active default network'")
-        if stored and "network: none" not in default:
-            return
+        if state["wifi_on"] not in ("0", "3") and state["mobile_data"] != "0":
+            break
         time.sleep(0.1)
+    while time.monotonic() - start < min(device.link.timeout, _CONNECTING_SECONDS):
+        default = device.shell("dumpsys connectivity | grep 'Active default network'")
+        if "network: none" not in default:
+            break
+        time.sleep(0.5)
 
 
 def _restore_clock(device: Device, now: int, *, automatic: bool) -> None:
