@@ -42,7 +42,9 @@ def local_jar() -> Path:
         jar = Path(spec.origin).parent / "assets" / "u2.jar"
         if jar.is_file():
             return jar
-    raise DeviceCommandError("its jar is missing. Run: pip install 'uiautomator2>=3.7,<4'")
+    raise DeviceCommandError(
+        "the resident server's jar is missing. Run: pip install 'uiautomator2>=3.7,<4'"
+    )
 
 
 class _Process:
@@ -134,12 +136,20 @@ class ResidentServer:
             return
         process.end()
         deadline = time.monotonic() + _STOP_SECONDS
-        while self.answers():
+        while self._is_port_open():
             if time.monotonic() > deadline:  # the hang-up did not end it
                 with suppress(DeviceError):
                     self._request("GET", "/stop", timeout=_STOP_SECONDS)
                 return
             time.sleep(_POLL_SECONDS)
+
+    def _is_port_open(self) -> bool:
+        """Whether adb accepts the port. A server that is ending no longer answers, but holds it."""
+        try:
+            with self._link.connected(f"tcp:{PORT}", _STOP_SECONDS):
+                return True
+        except DeviceError:
+            return False
 
     def call(self, method: str, *parameters: object) -> Any:
         """Return the result of a JSON-RPC method, or raise ``CallFailed``."""
