@@ -1,25 +1,48 @@
-"""A line of ``metrics.jsonl``, and what many of them add up to."""
+"""The one record of a result, the part of it that the gate compares, and the totals of many."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache
 from statistics import fmean
-from typing import Any, Literal
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter
 
-from .episode import Episode, EpisodeFacts, Outcome
+from .episode import Episode, EpisodeFacts, Outcome, Step
 
 #: How the test went: an assertion ``failed``, or anything else was raised and it is ``broken``.
-Verdict = Literal["passed", "failed", "broken"]
+TestOutcome = Literal["passed", "failed", "broken"]
+Verdict = TestOutcome
+
+
+class TaskKey(NamedTuple):
+    """What all the trials of a task are filed under.
+
+    Other tools' results have no suite, and mostly no variant.
+    """
+
+    suite: str
+    variant: str
+    task: str
+
+    @property
+    def of_test(self) -> TaskKey:
+        """The key of the test's first episode. A second one has a variant that ends in ``#2``."""
+        return self._replace(variant=re.sub(r" #\d+$", "", self.variant))
 
 
 @dataclass
 class Result(EpisodeFacts):
+    """What is known of an episode without its steps and screens: a line of ``metrics.jsonl``."""
+
+    #: The version of the line's format.
+    version: ClassVar[int] = 1
+
     outcome: Outcome = "error"
-    verdict: Verdict = "broken"
+    verdict: TestOutcome = "broken"
     nodeid: str = ""
     #: The agent's turns, its valid actions on the device, and those that changed the screen.
     steps: int | None = None
@@ -34,24 +57,28 @@ class Result(EpisodeFacts):
 
     @classmethod
     def of(cls, episode: Episode, **more: Any) -> Result:
+        """Return the result of an episode. ``more`` sets the fields that an episode lacks."""
         facts = {fact.name: getattr(episode, fact.name) for fact in fields(EpisodeFacts)}
         result = cls(**facts, outcome=episode.outcome, **more)
         if episode.steps_seen:
-            acted = [
-                index
-                for index, step in enumerate(episode.steps)
-                if not step.error and not (step.action and step.action.action_type == "status")
-            ]
-            result.steps, result.actions = episode.turns, len(acted)
-            result.state_changes = sum(bool(episode.changed(index)) for index in acted)
+            acted = [index for index, step in enumerate(episode.steps) if _acted_on_device(step)]
+            result.steps = episode.turns
+            result.actions = len(acted)
+            result.state_changes = len([index for index in acted if episode.changed(index)])
         return result
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Result:
+        """Return the result that ``to_dict`` gave this data for."""
         return _adapter().validate_python(data)
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the fields as JSON data."""
         return dict(_adapter().dump_python(self, mode="json"))
+
+    @property
+    def task_key(self) -> TaskKey:
+        return TaskKey(self.suite, self.variant, self.task)
 
 
 @cache
@@ -59,22 +86,79 @@ def _adapter() -> TypeAdapter[Result]:
     return TypeAdapter(Result)
 
 
+def _acted_on_device(step: Step) -> bool:
+    is_status = step.action is not None and step.action.action_type == "status"
+    return not step.error and not is_status
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The part of a result that a baseline stores and the gate compares.
+
+    It is also all that other tools' results can tell.
+    """
+
+    trial: Annotated[int, Field(ge=0)]
+    #: Whether the test passed, and the task's own check. A test may ask for more than success.
+    passed: bool
+    success: bool
+    score: Annotated[float, Field(ge=0, le=100)] | None = None
+    steps: int | None = None
+    tokens: int | None = None
+    goal: str = ""
+
+    @classmethod
+    def of(cls, result: Result) -> Trial | None:
+        """Return the result as a trial, or ``None`` if it says nothing about the agent.
+
+        That is so of an episode that errored, and of a test that broke on anything but an
+        assertion.
+        """
+        if result.outcome == "error" or result.verdict == "broken":
+            return None
+        return cls(
+            trial=result.trial,
+            passed=result.verdict == "passed",
+            success=result.outcome == "success",
+            score=result.score,
+            steps=result.steps,
+            tokens=result.tokens,
+            goal=result.goal,
+        )
+
+
 def final(results: Iterable[Result], *, reruns: bool = False) -> list[Result]:
-    """The results that stand, in order of key: a repeat replaces the attempt before it."""
-    last = {(result.key, result.rerun): result for result in results if reruns or not result.rerun}
-    return [last[key] for key in sorted(last)]
+    """Return the results that stand, in order of key. A repeat replaces the attempt before it.
+
+    The gate's reruns are left out unless ``reruns`` is true.
+    """
+    latest = {}
+    for result in results:
+        if reruns or not result.rerun:
+            latest[result.key, result.rerun] = result
+    return [latest[key] for key in sorted(latest)]
 
 
 def by_variant(results: Iterable[Result]) -> dict[str, list[Result]]:
+    """Group results by the name of their variant."""
     groups: dict[str, list[Result]] = {}
     for result in results:
         groups.setdefault(result.variant, []).append(result)
     return groups
 
 
+def mean_score(scored: Iterable[Result | Trial]) -> float | None:
+    """Return the mean of the scores that were measured, or ``None`` if none was."""
+    scores = [each.score for each in scored if each.score is not None]
+    return fmean(scores) if scores else None
+
+
 @dataclass(frozen=True)
 class Totals:
-    """Errors are left out of the rate and the mean, though not of what was spent."""
+    """What many results add up to.
+
+    Errors are left out of the rate and the mean, though not of what was spent.
+    """
 
     episodes: int
     successes: int
@@ -88,9 +172,10 @@ class Totals:
 
     @classmethod
     def of(cls, results: Sequence[Result]) -> Totals:
+        """Add up all of ``results``. Pass them through ``final`` first to leave repeats out."""
         judged = [result for result in results if result.outcome != "error"]
         successes = sum(result.outcome == "success" for result in judged)
-        scores = [result.score for result in judged if result.score is not None]
+        score = mean_score(judged)
         tokens = [result.tokens for result in results if result.tokens is not None]
         costs = [result.cost for result in results if result.cost is not None]
         return cls(
@@ -99,7 +184,7 @@ class Totals:
             failures=len(judged) - successes,
             errors=len(results) - len(judged),
             success_rate=successes / len(judged) if judged else None,
-            mean_score=round(fmean(scores), 2) if scores else None,
+            mean_score=None if score is None else round(score, 2),
             tokens=sum(tokens) if tokens else None,
             cost=sum(costs) if costs else None,
             seconds=round(sum(result.seconds for result in results), 3),

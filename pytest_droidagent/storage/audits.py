@@ -6,13 +6,16 @@ from pydantic import BaseModel
 
 from ..core.files import read_as, write_json
 
-_KIND, _VERSION = "audit", 1
+_KIND = "audit"
+_VERSION = 1
 
 
 class AuditedTask(BaseModel):
+    """What the audit found in one task."""
+
     suite: str
     task: str
-    #: By rule.
+    #: What is wrong, by the name of the rule.
     findings: dict[str, str] = {}
     #: The trials that an agent passed by doing nothing.
     idle_passes: list[int] = []
@@ -20,6 +23,8 @@ class AuditedTask(BaseModel):
 
 
 class SavedAudit(BaseModel):
+    """The whole file."""
+
     seed: int
     trials: int
     tasks: list[AuditedTask]
@@ -32,7 +37,10 @@ class SavedAudit(BaseModel):
         return read_as(cls, path, _KIND, _VERSION)
 
     def passes_idle(self, suite: str, task: str, seed: int | None, trial: int) -> bool:
-        """Whether this very instance did, or every instance that was tried."""
+        """Tell whether an instance passes with no action.
+
+        One that the audit did not try is taken to, if every instance that it tried did.
+        """
         for entry in self.tasks:
             if (entry.suite, entry.task) == (suite, task) and entry.idle_passes:
                 if seed == self.seed and trial < self.trials:

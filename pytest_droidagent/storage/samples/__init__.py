@@ -1,1 +1,1 @@
-"""The trials of one agent, from a baseline, from run folders or from another tool's results."""
+"""The former names of ``storage.results``."""

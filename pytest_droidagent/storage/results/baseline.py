@@ -1,0 +1,106 @@
+"""The baseline file. It holds no time and no path, so equal results give equal bytes."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from ...core.errors import UsageError
+from ...core.files import complaints, read_as, write_json
+from ...core.result import TaskKey
+from ...core.words import listed
+from .conditions import agent_differences, differences
+from .result_set import Conditions, ResultSet, TaskResults
+
+VERSION = 1
+#: The fields of ``TaskResults`` that are stored, after those of its key. Errors and reruns are not.
+_STORED_FIELDS = ("agent", "max_steps", "digests", "trials")
+
+
+@dataclass
+class _BaselineFile:
+    settings: Conditions
+    tasks: list[dict[str, Any]]
+
+
+def is_baseline(path: Path) -> bool:
+    """Tell whether a path is meant as a baseline: a file of ours, or any that is named as JSON."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return path.suffix.lower() == ".json" or b'"droidagent-' in file.read(100)
+
+
+def read_baseline(path: Path) -> ResultSet:
+    """Read a baseline file."""
+    stored = read_as(_BaselineFile, path, "baseline", VERSION)
+    key_adapter = TypeAdapter(TaskKey)
+    task_adapter = TypeAdapter(TaskResults)
+    tasks: dict[TaskKey, TaskResults] = {}
+    for index, entry in enumerate(stored.tasks):
+        try:
+            key = key_adapter.validate_python(_only(TaskKey._fields, entry))
+            task = task_adapter.validate_python(_only(_STORED_FIELDS, entry))
+        except ValidationError as error:
+            raise UsageError(f"{path} is damaged at tasks.{index}.{complaints(error)}") from None
+        if key in tasks or len({each.trial for each in task.trials}) < len(task.trials):
+            raise UsageError(f"{path} lists {key.task}, or one of its trials, twice")
+        task.trials.sort(key=lambda each: each.trial)
+        tasks[key] = task
+    return ResultSet(str(path), dict(sorted(tasks.items())), conditions=stored.settings)
+
+
+def kept_from(path: Path, new: ResultSet, replaced: set[TaskKey]) -> dict[TaskKey, TaskResults]:
+    """Return the file's tasks that stay when those in ``replaced`` are saved from ``new``.
+
+    Raises ``UsageError`` if they were made in another way than ``new``, or by another agent.
+    """
+    if not path.exists() or (path.is_file() and not path.stat().st_size):
+        return {}
+    old = read_baseline(path)
+    kept = {key: task for key, task in old.tasks.items() if key.of_test not in replaced}
+    rest = replace(old, tasks=kept)
+    found = differences(rest, new) + agent_differences(rest, new)
+    if kept and found:
+        raise UsageError(
+            f"{path} was saved with {'; '.join(found)}, and holds tasks that this run does not "
+            f"replace: {listed(key.task for key in kept)}. Run those too, save to another file, "
+            "or delete this one."
+        )
+    return kept
+
+
+def save_baseline(path: Path, run: ResultSet) -> ResultSet:
+    """Write the tasks that have a finished trial, keep the file's others, and return the whole."""
+    if run.conditions is None:
+        raise UsageError(f"{run.source} does not say how it was run, so it cannot be a baseline")
+    fresh = {key: task for key, task in run.tasks.items() if task.trials}
+    if not fresh:
+        raise UsageError("no episode finished without an error")
+    try:
+        kept = kept_from(path, run, set(fresh))
+    except UsageError:  # another agent's trials cannot stand in for those that errored
+        kept = kept_from(path, run, set(run.tasks))
+    tasks = dict(sorted((kept | fresh).items()))
+    suites = {key.suite for key in tasks} | set(run.conditions.suites)
+    conditions = replace(run.conditions, suites=tuple(sorted(suites)))
+    stored = _BaselineFile(conditions, [_as_stored(key, task) for key, task in tasks.items()])
+    try:
+        write_json(path, "baseline", VERSION, asdict(stored))
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+    return ResultSet(str(path), tasks, conditions=conditions)
+
+
+def _as_stored(key: TaskKey, task: TaskResults) -> dict[str, Any]:
+    entry = key._asdict() | _only(_STORED_FIELDS, asdict(task))
+    entry["digests"] = dict(sorted(task.digests.items()))
+    return entry
+
+
+def _only(names: tuple[str, ...], data: dict[str, Any]) -> dict[str, Any]:
+    """Return the part of ``data`` that has these names, in their order."""
+    return {name: data[name] for name in names if name in data}

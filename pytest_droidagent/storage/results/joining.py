@@ -1,0 +1,90 @@
+"""Joins the parts of a run, such as its shards, into one ``ResultSet``."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...core.errors import DroidError, UsageError
+from ...core.result import TaskKey
+from .conditions import agent_differences, differences
+from .result_set import ResultSet, TaskResults
+
+
+class ShardError(DroidError):
+    """The parts do not add up to one run, so nothing can be told from them."""
+
+
+def join(source: str, parts: Sequence[ResultSet]) -> ResultSet:
+    """Join all the shards of a run, or runs of different tasks under the same conditions."""
+    _require_each_shard_once(parts)
+    first, *others = parts
+    if not others:
+        return first
+    for part in others:
+        if not (first.conditions and part.conditions):
+            raise UsageError(f"{source}: only run folders and baselines can be joined")
+        found = differences(first, part) + agent_differences(first, part)
+        if found:
+            raise UsageError(
+                f"{first.source} and {part.source} are not parts of one run: {'; '.join(found)}"
+            )
+    conditions = [part.conditions for part in parts if part.conditions]
+    stops = [part.stopped for part in parts if part.stopped]
+    gated_alike = all(part.gating == first.gating for part in others)
+    return ResultSet(
+        source,
+        _join_tasks(parts),
+        # A part that played nothing has seen no device.
+        conditions=max(conditions, key=lambda each: len(each.devices)),
+        runs=[run for part in parts for run in part.runs],
+        stopped=stops[0] if stops else None,
+        gating=first.gating if gated_alike else None,
+    )
+
+
+def _require_each_shard_once(parts: Sequence[ResultSet]) -> None:
+    times_given = Counter(part.shard for part in parts if part.shard)
+    if not times_given:
+        return
+    counts = {count for _, count in times_given}
+    if len(counts) > 1 or times_given.total() < len(parts):
+        described = ", ".join(_describe_shard(part) for part in parts)
+        raise ShardError(f"these are not the shards of one run: {described}")
+    (count,) = counts
+    faults = []
+    for index in range(1, count + 1):
+        times = times_given[index, count]
+        if times == 0:
+            faults.append(f"shard {index}/{count} is missing")
+        elif times > 1:
+            faults.append(f"shard {index}/{count} is given {times} times")
+    if faults:
+        raise ShardError(", ".join(faults))
+
+
+def _describe_shard(part: ResultSet) -> str:
+    if part.shard is None:
+        return f"{part.source} is whole"
+    index, count = part.shard
+    return f"{part.source} is {index}/{count}"
+
+
+def _join_tasks(parts: Sequence[ResultSet]) -> dict[TaskKey, TaskResults]:
+    tasks: dict[TaskKey, TaskResults] = {}
+    for part in parts:
+        for key, task in part.tasks.items():
+            earlier = tasks.get(key)
+            if earlier is None:
+                tasks[key] = task
+                continue
+            if {each.trial for each in earlier.trials} & {each.trial for each in task.trials}:
+                raise ShardError(f"{key.task} is doubled: {part.source} holds its trials again")
+            tasks[key] = replace(
+                task if task.trials else earlier,  # only one with trials knows its agent
+                trials=sorted(earlier.trials + task.trials, key=lambda each: each.trial),
+                errors=earlier.errors + task.errors,
+                reruns=earlier.reruns + task.reruns,
+            )
+    return dict(sorted(tasks.items()))

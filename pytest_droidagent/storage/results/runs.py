@@ -1,0 +1,62 @@
+"""A run's results as a ``ResultSet``."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from ...core.result import Result, TaskKey
+from ...core.settings import Settings
+from ..run import RunFolder
+from ..summary import RunSummary
+from .result_set import Conditions, ResultSet, TaskResults, by_task
+
+
+def of_run(
+    path: Path, summary: RunSummary | Mapping[str, Any], results: Sequence[Result]
+) -> ResultSet:
+    """Return a run's results by task, with the tasks that were selected and not played."""
+    if not isinstance(summary, RunSummary):
+        summary = TypeAdapter(RunSummary).validate_python({**summary, "finished": "yes"})
+    tasks = by_task(results)
+    for selected in summary.selected:
+        key = TaskKey(selected.suite, selected.variant, selected.task)
+        tasks.setdefault(key, TaskResults([])).max_steps = selected.max_steps
+    stopped = summary.stopped
+    if not stopped and not summary.finished:
+        stopped = "it was killed"
+    return ResultSet(
+        str(path),
+        dict(sorted(tasks.items())),
+        conditions=_conditions(summary.settings, results),
+        runs=[str(path)],
+        shard=None if summary.shard == (1, 1) else summary.shard,
+        stopped=stopped,
+        gating=summary.gating,
+    )
+
+
+def of_folder(path: Path) -> ResultSet:
+    """Read a run folder. It needs only ``run.json`` and ``metrics.jsonl``."""
+    folder = RunFolder(path)
+    return of_run(path, folder.read_summary(), list(folder.results()))
+
+
+def _conditions(settings: Settings, results: Sequence[Result]) -> Conditions:
+    devices = [result.device for result in results if result.device.kind != "unknown"]
+    return Conditions(
+        suites=tuple(settings.suites),
+        seed=settings.seed,
+        agent=settings.agent,
+        model=settings.model,
+        max_steps=settings.max_steps,
+        # Always floats, so that a baseline has the same bytes however a number was written.
+        scoring={name: float(value) for name, value in asdict(settings.scoring).items()},
+        devices=tuple(sorted({device.kind for device in devices})),
+        images=tuple(sorted({device.image for device in devices if device.image})),
+        observation=tuple(sorted({device.observation for device in devices})),
+    )
