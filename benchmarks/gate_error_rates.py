@@ -16,13 +16,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import fmean
 
+from pytest_droidagent.core.result import TaskKey, Trial
 from pytest_droidagent.gate.judge import judge
 from pytest_droidagent.gate.pairs import Pair
+from pytest_droidagent.gate.reruns import reruns_of_pairs
 from pytest_droidagent.gate.rules import RERUNS, Rules
-from pytest_droidagent.gate.tasks import next_rerun
-from pytest_droidagent.storage.samples.sample import Record, Sample, TaskKey, Trial
+from pytest_droidagent.storage.results.result_set import ResultSet, TaskResults
 
-TASKS, TRIALS = 116, 5
+TASKS = 116
+TRIALS = 5
 RULES = Rules(max_reruns=RERUNS, tasks=TASKS)
 
 
@@ -40,6 +42,7 @@ class World:
 
 
 def _rates(rng: random.Random) -> list[list[float]]:
+    """Draw a pass rate for each task, which all its instances share."""
     return [[rng.betavariate(0.35, 0.25)] * TRIALS for _ in range(TASKS)]
 
 
@@ -63,10 +66,11 @@ def _all_fall(rng: random.Random, points: float) -> World:
 
 
 def _instance_luck(rng: random.Random, rate: Callable[[float], float]) -> World:
+    """Return an unchanged world in which ``rate`` draws each instance's rate from its task's."""
     return _same([[rate(mean) for mean in rates] for rates in _rates(rng)])
 
 
-def _partly(rng: random.Random, mean: float) -> float:
+def _rate_around(rng: random.Random, mean: float) -> float:
     return rng.betavariate(mean + 1e-3, 1 - mean + 1e-3)
 
 
@@ -80,7 +84,7 @@ CASES: dict[str, tuple[str, Callable[[random.Random], World]]] = {
     ),
     "mixed": (
         "Unchanged, half of the luck is the instance's",
-        lambda rng: _instance_luck(rng, lambda mean: _partly(rng, mean)),
+        lambda rng: _instance_luck(rng, lambda mean: _rate_around(rng, mean)),
     ),
     "noisy": ("Unchanged, scores vary by 10 points", lambda rng: _same(_rates(rng), noise=10)),
     "broken": ("One task over 95% breaks completely", lambda rng: _one_falls(rng, 0)),
@@ -94,31 +98,52 @@ CASES: dict[str, tuple[str, Callable[[random.Random], World]]] = {
 }
 
 
-def simulate(world: World, rng: random.Random) -> Counter[str]:
-    def play(rates: list[float], trial: int, loss: float = 0) -> Trial:
-        passed = rng.random() < rates[trial]
-        score = (80 if passed else 20) - loss + (world.noise and rng.gauss(0, world.noise))
-        return Trial(trial, passed, passed, min(100, max(0, score)))
+def _play(world: World, rng: random.Random, task: int, trial: int, *, changed: bool) -> Trial:
+    """Simulate one episode, before the change or after it."""
+    rates = world.after if changed else world.before
+    passed = rng.random() < rates[task][trial]
+    score: float = 80 if passed else 20
+    if changed and task == world.culprit:
+        score -= world.loss
+    if world.noise:
+        score += rng.gauss(0, world.noise)
+    return Trial(trial, passed, passed, min(100, max(0, score)))
 
-    baseline, candidate = Sample("baseline", {}), Sample("candidate", {})
-    for task in range(TASKS):
-        key, loss = TaskKey("", "", f"Task{task}"), world.loss * (task == world.culprit)
-        old = baseline.tasks[key] = Record([play(world.before[task], t) for t in range(TRIALS)])
-        new = candidate.tasks[key] = Record([play(world.after[task], 0, loss)])
-        while (trial := next_rerun(Pair(key, old, new), RULES)) is not None:
-            new.reruns.append(play(world.after[task], trial, loss))
+
+def _play_task(world: World, rng: random.Random, task: int) -> Pair:
+    """Play a task's baseline, its one new trial, and the reruns that the gate asks for."""
+    old = TaskResults([_play(world, rng, task, trial, changed=False) for trial in range(TRIALS)])
+    new = TaskResults([_play(world, rng, task, 0, changed=True)])
+    pair = Pair(TaskKey("", "", f"Task{task}"), old, new)
+    ended: dict[int, dict[TaskKey, Trial]] = {}
+    while reruns := reruns_of_pairs([pair], RULES, {0}, ended):
+        for rerun in reruns:
+            trial = _play(world, rng, task, rerun.trial, changed=True)
+            ended[rerun.number] = {pair.key: trial}
+            new.reruns.append(trial)
+    return pair
+
+
+def simulate(world: World, rng: random.Random) -> Counter[str]:
+    """Play one gated run, and count its episodes and which of the three gates raise an alarm."""
+    pairs = [_play_task(world, rng, task) for task in range(TASKS)]
+    baseline = ResultSet("baseline", {pair.key: pair.old for pair in pairs})
+    candidate = ResultSet("candidate", {pair.key: pair.new for pair in pairs})
     verdict = judge(baseline, candidate, RULES, explain=False)
-    named = f"Task{world.culprit}" in {task.task for task in verdict.regressed}
-    sides = list(zip(baseline.tasks.values(), candidate.tasks.values(), strict=True))
+    if world.culprit is None:
+        alarm = verdict.verdict != "pass"
+    else:
+        alarm = any(task.task == f"Task{world.culprit}" for task in verdict.regressed)
     return Counter(
-        alarm=verdict.verdict != "pass" if world.culprit is None else named,
-        episodes=sum(len(new.played) for _, new in sides),
-        flip=any(old.trials[0].passed and not new.passes for old, new in sides),
-        mean=fmean(old.passes / TRIALS - new.passes for old, new in sides) >= 0.03,
+        alarm=alarm,
+        episodes=sum(len(pair.new.played) for pair in pairs),
+        flip=any(pair.old.trials[0].passed and not pair.new.passes for pair in pairs),
+        mean=fmean(pair.old.passes / TRIALS - pair.new.passes for pair in pairs) >= 0.03,
     )
 
 
 def measure(case: str, runs: int) -> dict[str, float]:
+    """Return each gate's share of alarms over seeded runs, and the episodes for each task."""
     total: Counter[str] = Counter()
     for run in range(runs):
         rng = random.Random(f"{case} {run}")
@@ -132,7 +157,8 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
     parser.add_argument("--runs", type=int, default=2000)
     arguments = parser.parse_args()
-    if unknown := set(arguments.cases) - set(CASES):
+    unknown = set(arguments.cases) - set(CASES)
+    if unknown:
         parser.error(f"no such case: {', '.join(sorted(unknown))}")
     print("| Case | This gate | Episodes | A task flips | The mean drops 3 points |")
     print("|---|---|---|---|---|")

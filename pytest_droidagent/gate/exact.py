@@ -160,6 +160,7 @@ def boundary(metric: str, before: int, first: int, reruns: int, level: float) ->
     return math.exp(log_safe)
 
 
+@lru_cache(maxsize=4096)
 def reruns_to_confirm(counts: Counts, limit: float, most: int) -> int | None:
     """How many more bad episodes would confirm; ``None`` if it is cleared, or out of reach."""
     if not counts.suspicious:

@@ -1,27 +1,35 @@
-"""Puts the tests together into one verdict. A run, the command and the benchmark all end here."""
+"""Puts the tests together into one verdict. A run, the command and the benchmark all end here.
+
+A *doubt* is a sentence that says why the run cannot pass. Any doubt makes the verdict
+inconclusive, unless something is confirmed to be worse.
+"""
 
 from __future__ import annotations
 
-import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
 from ..core.errors import UsageError
+from ..core.result import Trial, mean_score
 from ..core.words import listed, plural
-from ..storage.samples.conditions import differences
-from ..storage.samples.sample import Sample, TaskKey, Trial
-from . import reach, suite, tasks, wording
+from ..storage.results.conditions import differences
+from ..storage.results.result_set import ResultSet
+from . import blind_spots, left_out, suite, tasks, wording
+from .measures import ROUNDING
 from .pairs import Pair, Pairing, by_variant
 from .rules import Rules
-from .tasks import Finding, mean_score
+from .tasks import Finding
 from .verdict import Side, Stale, Tally, TaskChange, Verdict
 
+#: The share of episodes that may error without making the verdict inconclusive.
 MAX_ERRORS = 0.1
 
 
-def require_comparable(baseline: Sample, candidate: Sample) -> None:
-    if found := differences(baseline, candidate):
+def require_comparable(baseline: ResultSet, candidate: ResultSet) -> None:
+    """Raise ``UsageError`` if the two were made under settings that cannot be compared."""
+    found = differences(baseline, candidate)
+    if found:
         raise UsageError(
             f"the baseline {baseline.source} was made with {'; '.join(found)}. Run as it was made, "
             "or save it again with --droid-save-baseline."
@@ -29,213 +37,190 @@ def require_comparable(baseline: Sample, candidate: Sample) -> None:
 
 
 def judge(
-    baseline: Sample | None,
-    candidate: Sample,
+    baseline: ResultSet | None,
+    candidate: ResultSet,
     rules: Rules,
     arguments: Sequence[str] = (),
     *,
     explain: bool = True,
 ) -> Verdict:
-    """``arguments`` are added to the command that refreshes stale tasks."""
+    """Give the verdict on a candidate, against a baseline if there is one and against any floors.
+
+    ``arguments`` are added to the command that refreshes stale tasks. Without ``explain``, the
+    slow parts that decide nothing are left out: improvements, and what could not be detected.
+    """
     verdict = Verdict(rules, candidate=_side(candidate))
-    doubts = list(_gaps(candidate))
-    compared = 0
+    doubts = _doubts_about_run(candidate)
+    pairs: list[Pair] = []
     if baseline:
         verdict.baseline = _side(baseline)
         pairing = Pairing.of(baseline, candidate)
-        if compared := len(pairing.pairs):
-            rules = replace(rules, tasks=rules.tasks or compared)
-            findings = tasks.findings(pairing.pairs, rules)
+        pairs = pairing.pairs
+        if pairs:
+            rules = replace(rules, tasks=rules.tasks or len(pairs))
+            findings = tasks.findings(pairs, rules)
             doubts += _judge_tasks(verdict, findings, rules)
-            doubts += _judge_suite(verdict, pairing.pairs, rules, candidate)
+            doubts += _judge_suite(verdict, pairs, rules, candidate)
             if explain:
-                _explain(verdict, findings, rules, candidate)
-        doubts += _left_out(verdict, pairing, baseline, candidate)
+                verdict.improved = _improved(findings, rules)
+                verdict.undetectable = blind_spots.describe(findings, rules, candidate.shard)
+        doubts += left_out.doubts(pairing, baseline, candidate)
+        verdict.notes += left_out.notes(pairing, baseline, candidate)
         verdict.stale = [Stale(*pair.key, pair.changed) for pair in pairing.stale]
-        verdict.refresh = _refresh(baseline, pairing.stale, arguments)
+        verdict.refresh = left_out.refresh_command(baseline, pairing.stale, arguments)
     doubts += _judge_floors(verdict, candidate, rules)
     if candidate.conditions and "simulated" in candidate.conditions.devices:
         verdict.notes.append("These scores are from the simulated phone.")
-    if verdict.regressed or verdict.reasons:
-        names = listed(task.task for task in verdict.regressed)
-        if any(change.regressed for change in verdict.changes):
-            names += f"{' and ' * bool(names)}the suite as a whole"
-        verdict.verdict = "regression"
-        verdict.headline = f"REGRESSION: {f'{names} got worse' if names else 'a floor is missed'}."
-        verdict.notes[:0] = doubts
-    elif doubts:
-        verdict.verdict, verdict.reasons = "inconclusive", doubts
-        verdict.headline = "INCONCLUSIVE: no regression was confirmed, but this run cannot tell."
-    elif baseline:
-        verdict.headline = f"PASS: no regression was found in {plural(compared, 'task')}."
-    else:
-        verdict.headline = "PASS: the run's means reach their floors."
+    _conclude(verdict, doubts, compared=len(pairs))
     return verdict
 
 
-def _side(sample: Sample) -> Side:
-    agent = listed(record.agent for record in sample.tasks.values() if record.agent)
-    return Side(
-        sample.source,
-        sample.runs,
-        agent or None,
-        sample.conditions.model if sample.conditions else None,
-    )
+def _conclude(verdict: Verdict, doubts: list[str], compared: int) -> None:
+    """Set the answer and its headline, from all that has been found."""
+    if verdict.regressed or verdict.reasons:
+        verdict.verdict = "regression"
+        verdict.headline = f"REGRESSION: {_what_is_worse(verdict)}."
+        verdict.notes = doubts + verdict.notes
+    elif doubts:
+        verdict.verdict = "inconclusive"
+        verdict.headline = "INCONCLUSIVE: no regression was confirmed, but this run cannot tell."
+        verdict.reasons = doubts
+    elif verdict.baseline:
+        verdict.headline = f"PASS: no regression was found in {plural(compared, 'task')}."
+    else:
+        verdict.headline = "PASS: the run's means reach their floors."
 
 
-def _gaps(candidate: Sample) -> Iterator[str]:
-    errors = sum(record.errors for record in candidate.tasks.values())
-    episodes = errors + sum(len(record.trials) for record in candidate.tasks.values())
+def _what_is_worse(verdict: Verdict) -> str:
+    worse = []
+    if verdict.regressed:
+        worse.append(listed(task.task for task in verdict.regressed))
+    if any(change.regressed for change in verdict.changes):
+        worse.append("the suite as a whole")
+    if not worse:
+        return "a floor is missed"
+    return f"{' and '.join(worse)} got worse"
+
+
+def _side(results: ResultSet) -> Side:
+    agents = listed(task.agent for task in results.tasks.values() if task.agent)
+    model = results.conditions.model if results.conditions else None
+    return Side(results.source, results.runs, agents or None, model)
+
+
+def _doubts_about_run(candidate: ResultSet) -> list[str]:
+    doubts = []
+    errors = sum(task.errors for task in candidate.tasks.values())
+    episodes = errors + sum(len(task.trials) for task in candidate.tasks.values())
     if errors > MAX_ERRORS * episodes:
-        yield f"{errors} of {plural(episodes, 'episode')} errored, which is over a tenth."
+        doubts.append(f"{errors} of {plural(episodes, 'episode')} errored, which is over a tenth.")
     if candidate.stopped:
-        yield f"The run stopped early: {candidate.stopped.rstrip('.')}."
+        doubts.append(f"The run stopped early: {candidate.stopped.rstrip('.')}.")
+    return doubts
+
+
+def _judge_tasks(verdict: Verdict, findings: Sequence[Finding], rules: Rules) -> list[str]:
+    """Add the tasks that got worse to the verdict, and return a doubt for each that is open."""
+    doubts = []
+    for finding in findings:
+        if finding.state == "regressed":
+            verdict.regressed.append(_task_change(finding))
+        elif finding.state != "clear":
+            verdict.unconfirmed.append(_task_change(finding))
+        if finding.state == "open":
+            doubts.append(wording.of_open_task(finding, rules))
+    return doubts
+
+
+def _improved(findings: Sequence[Finding], rules: Rules) -> list[TaskChange]:
+    """Return the tasks that are better beyond chance, or pass for the first time."""
+    pairs = [finding.pair for finding in findings]
+    if rules.strict:
+        gains = [tasks.strictly(pair, rules, "better") for pair in pairs]
+    else:
+        gains = tasks.without_reruns(pairs, rules, "better")
+    improved = []
+    for loss, gain in zip(findings, gains, strict=True):
+        confirmed = gain.state == "regressed"  # in the direction "better"
+        seems_to_pass = gain.state == "doubtful" and gain.metric == "verdict"
+        newly_passing = seems_to_pass and gain.pair.old.passes == 0
+        if loss.state == "clear" and (confirmed or newly_passing):
+            improved.append(_task_change(gain))
+    return improved
+
+
+def _task_change(finding: Finding) -> TaskChange:
+    pair = finding.pair
+    return TaskChange(
+        *pair.key,
+        metric=finding.metric,
+        confirmed=finding.state == "regressed",
+        baseline=_tally(pair.old.trials),
+        candidate=_tally(pair.new.played),
+        reruns=len(pair.new.reruns),
+        text=wording.of_task(finding),
+    )
 
 
 def _tally(trials: Sequence[Trial]) -> Tally:
     return Tally(sum(trial.passed for trial in trials), len(trials), mean_score(trials))
 
 
-def _named(finding: Finding) -> TaskChange:
-    pair, confirmed = finding.pair, finding.state == "regressed"
-    tallies = _tally(pair.old.trials), _tally(pair.new.played)
-    reruns, text = len(pair.new.reruns), wording.of_task(finding)
-    return TaskChange(*pair.key, finding.metric, confirmed, *tallies, reruns, text)
-
-
-def _judge_tasks(verdict: Verdict, findings: Sequence[Finding], rules: Rules) -> Iterator[str]:
-    for finding in findings:
-        if finding.state == "regressed":
-            verdict.regressed.append(_named(finding))
-        elif finding.state != "clear":
-            verdict.unconfirmed.append(_named(finding))
-        if finding.state == "open":
-            yield _ran_out(finding, rules)
-
-
-def _explain(verdict: Verdict, findings: Sequence[Finding], rules: Rules, sample: Sample) -> None:
-    """Add what decides nothing: the tasks that improved, and what could not have been detected."""
-    pairs = [finding.pair for finding in findings]
-    if rules.strict:
-        better = [tasks.strictly(pair, rules, sign=-1) for pair in pairs]
-    else:
-        better = tasks.as_they_are(pairs, rules, sign=-1)[0]
-    for down, up in zip(findings, better, strict=True):
-        newly_passing = up.state == "doubtful" and up.metric == "verdict" and not up.pair.old.passes
-        if down.state == "clear" and (up.state == "regressed" or newly_passing):
-            verdict.improved.append(_named(up))
-    verdict.undetectable += reach.limits(findings, rules, sample.shard)
-
-
-def _ran_out(finding: Finding, rules: Rules) -> str:
-    reruns = finding.pair.new.reruns
-    if None in reruns:
-        why = f"{reruns.count(None)} of its reruns errored"
-    elif len(reruns) >= rules.max_reruns:
-        why = f"--droid-max-reruns is {rules.max_reruns}"
-    else:
-        why = "its reruns could not be played"
-    return (
-        f"The confirmation of {finding.pair.key.task} ran out: {why}. "
-        f"It would take {finding.needed} more that go badly."
-    )
-
-
 def _judge_suite(
-    verdict: Verdict, pairs: Sequence[Pair], rules: Rules, candidate: Sample
-) -> Iterator[str]:
+    verdict: Verdict, pairs: Sequence[Pair], rules: Rules, candidate: ResultSet
+) -> list[str]:
+    """Add each variant's means to the verdict, and return a doubt for each gated one it lacks."""
+    doubts = []
     variants = by_variant(pairs)
     # A shard that tested its own part would spend the budget a second time.
     level = None if candidate.shard else rules.suite_level(len(variants))
-    for variant, own in variants.items():
+    cost_tolerances = {"steps": rules.steps_tolerance, "tokens": rules.tokens_tolerance}
+    for variant, own_pairs in variants.items():
         where = f" in {variant}" if len(variants) > 1 else ""
-        changes = suite.compare(own, rules, level)
+        changes = suite.compare(own_pairs, rules, level)
         verdict.changes += changes
         for change in changes:
             change.text = wording.of_change(change, rules.alpha)
             if change.regressed:
                 verdict.reasons.append(f"Whole suite{where}: {change.text}.")
-        for metric, percent in (
-            ("steps", rules.steps_tolerance),
-            ("tokens", rules.tokens_tolerance),
-        ):
-            if percent is not None and all(change.metric != metric for change in changes):
-                yield f"The {metric}{where} are gated, but were not measured on both sides."
+        measured = {change.metric for change in changes}
+        for metric, tolerance in cost_tolerances.items():
+            if tolerance is not None and metric not in measured:
+                doubts.append(
+                    f"The {metric}{where} are gated, but were not measured on both sides."
+                )
+    return doubts
 
 
-def _names(keys: Sequence[TaskKey]) -> str:
-    return listed(key.task for key in keys)
-
-
-def _left_out(
-    verdict: Verdict, pairing: Pairing, baseline: Sample, candidate: Sample
-) -> Iterator[str]:
-    if found := differences(baseline, replace(candidate, tasks={})):  # a remote worker's device
-        yield f"The baseline was made with {'; '.join(found)}."
-    if pairing.skipped:
-        yield f"Tasks of the baseline were selected, but skipped: {_names(pairing.skipped)}."
-    if not pairing.pairs:
-        hint = ""
-        if pairing.new and not set(baseline.variants) & set(candidate.variants):
-            hint = f" It holds {listed(baseline.variants)}, not {listed(candidate.variants)}."
-        yield f"No task that was played is in common with the baseline.{hint}"
-    if pairing.errored:
-        verdict.notes.append(f"Not compared, as every episode errored: {_names(pairing.errored)}.")
-    if pairing.new:
-        verdict.notes.append(f"Not in the baseline, and so not compared: {_names(pairing.new)}.")
-    unjudged = [*pairing.new, *(pair.key for pair in pairing.stale)]
-    if failed := [k for k in unjudged if not all(t.passed for t in candidate.tasks[k].trials)]:
-        verdict.notes.append(f"Failed, with no baseline to excuse it: {_names(failed)}.")
-    if pairing.absent and not candidate.shard:
-        verdict.notes.append(f"Not run: {plural(len(pairing.absent), 'task')} of the baseline.")
-    before, now = baseline.conditions, candidate.conditions
-    if before and now and now.images and not set(now.images) <= set(before.images):
-        verdict.notes.append(
-            f"The system image was {listed(before.images)}, and is {listed(now.images)}."
-        )
-
-
-def _refresh(baseline: Sample, stale: Sequence[Pair], arguments: Sequence[str]) -> str | None:
-    if not (stale and (made := baseline.conditions)):
-        return None
-    settings = {
-        "suite": ",".join(made.suites),
-        "agent": made.agent,
-        "seed": made.seed,
-        "max-steps": made.max_steps,
-        "tasks": ",".join(dict.fromkeys(pair.key.task for pair in stale)),
-        "trials": max(
-            record.trials[-1].trial for record in baseline.tasks.values() if record.trials
-        )
-        + 1,
-    }
-    flags = {f"--droid-{name}": value for name, value in settings.items()}
-    words = [f"{flag}={value}" for flag, value in flags.items() if value is not None]
-    words += [word for word in arguments if word.partition("=")[0] not in flags]
-    target = "baseline.json" if baseline.source in baseline.runs else baseline.source
-    return shlex.join(["pytest", *words, "--droid-save-baseline", target])
-
-
-def _judge_floors(verdict: Verdict, candidate: Sample, rules: Rules) -> Iterator[str]:
+def _judge_floors(verdict: Verdict, candidate: ResultSet, rules: Rules) -> list[str]:
+    """Hold each variant's means to their floors, and return a doubt for each that is unknown."""
+    doubts = []
     variants = candidate.variants
     for variant in variants:
         where = f" of {variant}" if len(variants) > 1 else ""
-        trials = [t for k, r in candidate.tasks.items() if k.variant == variant for t in r.trials]
-        rate = fmean(trial.success for trial in trials) if trials else None
+        trials = _trials_of(candidate, variant)
+        success_rate = fmean(trial.success for trial in trials) if trials else None
         floors = (
-            ("mean score", mean_score(trials), rules.min_score, ".4g"),
-            ("success rate", rate, rules.min_success, ".1%"),
+            (f"The mean score{where}", mean_score(trials), rules.min_score, ".4g"),
+            (f"The success rate{where}", success_rate, rules.min_success, ".1%"),
         )
         for name, value, floor, style in floors:
             if floor is None:
                 continue
             if value is None:
-                yield f"The {name}{where} has a floor, but was not measured."
-            elif value < floor - 1e-9:
-                verdict.reasons.append(
-                    f"The {name}{where}, {value:{style}}, is under the floor of {floor:{style}}."
-                )
+                doubts.append(f"{name} has a floor, but was not measured.")
+                continue
+            measured = f"{name}, {value:{style}},"
+            if value < floor - ROUNDING:
+                verdict.reasons.append(f"{measured} is under the floor of {floor:{style}}.")
             else:
-                verdict.notes.append(
-                    f"The {name}{where}, {value:{style}}, reaches the floor of {floor:{style}}."
-                )
+                verdict.notes.append(f"{measured} reaches the floor of {floor:{style}}.")
+    return doubts
+
+
+def _trials_of(results: ResultSet, variant: str) -> list[Trial]:
+    trials = []
+    for key, task in results.tasks.items():
+        if key.variant == variant:
+            trials += task.trials
+    return trials

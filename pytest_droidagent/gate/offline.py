@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,103 +10,139 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from ..core.errors import UsageError, did_you_mean
+from ..core.result import TaskKey
 from ..core.words import listed
-from ..storage.run import RunFolder
-from ..storage.samples.runs import ShardError, read_run
-from ..storage.samples.sample import Sample, TaskKey
-from ..storage.samples.sources import read_side
+from ..storage.results.joining import ShardError
+from ..storage.results.readers import read_side
+from ..storage.results.result_set import ResultSet
+from ..storage.results.runs import of_folder
+from ..storage.run import SUMMARY, RunFolder
 from .judge import judge, require_comparable
 from .rules import Rules
 from .verdict import Verdict
 
 
 def compare(
-    baseline: Sample,
-    candidate: Sample,
+    baseline: ResultSet,
+    candidate: ResultSet,
     given: Mapping[str, Any] | None = None,
     variants: Sequence[str] | None = None,
 ) -> Verdict:
-    """``given`` holds the rules that replace the defaults, or those of a gated run."""
-    rules = Rules()
-    if candidate.gating and candidate.gating.get("baseline") == baseline.digest and not variants:
-        try:
-            rules = TypeAdapter(Rules).validate_python(candidate.gating.get("rules"))
-        except ValidationError as error:
-            raise UsageError(f"{candidate.source}: the gate's rules are damaged: {error}") from None
+    """Give the verdict on two sets of stored results.
+
+    ``given`` holds the rules that replace the defaults, or those of a gated run. ``variants``
+    names the variant to take from each side.
+    """
+    rules = Rules() if variants else _rules_of_run(baseline, candidate)
     rules = replace(rules, **(given or {}))
     if not rules.confirms:  # reruns were played because of a failure, so they are no fair trials
-        unbiased = {key: replace(record, reruns=[]) for key, record in candidate.tasks.items()}
-        candidate = replace(candidate, tasks=unbiased)
+        first_trials = {key: replace(task, reruns=[]) for key, task in candidate.tasks.items()}
+        candidate = replace(candidate, tasks=first_trials)
     require_comparable(baseline, candidate)
-    if variants or not baseline.kind == candidate.kind == "droidagent":
-        baseline, candidate = _by_name(baseline, candidate, variants)
+    if baseline.kind != candidate.kind:
+        baseline = _success_alone(baseline)
+        candidate = _success_alone(candidate)
+    both_ours = baseline.kind == "droidagent" and candidate.kind == "droidagent"
+    if variants or not both_ours:
+        old_name, new_name = variants or (None, None)
+        baseline = _one_variant(baseline, old_name)
+        candidate = _one_variant(candidate, new_name)
+        keys_by_name: dict[str, TaskKey] = {}
+        candidate = _keyed_by_name(candidate, keys_by_name)
+        baseline = _keyed_by_name(baseline, keys_by_name)
     return judge(baseline, candidate, rules)
 
 
 def judge_run(folder: Path, baseline: Path) -> dict[str, Any]:
-    """What ``run.json`` would hold under ``gate``, had the run been given this baseline."""
+    """Return what ``run.json`` would hold under ``gate``, had the run been given this baseline."""
     try:
         old = read_side([str(baseline)])
     except ShardError as error:
         raise UsageError(f"{baseline}: {error}") from None
     old.runs = old.runs or saved_from(old, folder)
-    return compare(old, read_run(folder)).to_dict()
+    return compare(old, of_folder(folder)).to_dict()
 
 
-def saved_from(baseline: Sample, neighbour: Path) -> list[str]:
-    """The runs beside ``neighbour`` that wrote this baseline, which itself names no folder."""
-    written: dict[str, tuple[str, str | None]] = {}
-    for path in sorted(neighbour.resolve().parent.glob("*/run.json")):
-        with suppress(UsageError, KeyError, TypeError):
-            saved = RunFolder(path.parent).summary()["saved"]
-            if saved["baseline"] != saved["updates"] or saved["baseline"] not in written:
-                written[saved["baseline"]] = str(path.parent), saved["updates"]
-    runs: list[str] = []
+def saved_from(baseline: ResultSet, neighbour: Path) -> list[str]:
+    """Find the runs beside ``neighbour`` that wrote this baseline, the latest first.
+
+    The baseline names no folder, but a run stores the digest of what it wrote and of what it
+    updated.
+    """
+    run_that_wrote: dict[str, str] = {}
+    digest_before: dict[str, str | None] = {}
+    for path in sorted(neighbour.resolve().parent.glob(f"*/{SUMMARY}")):
+        try:
+            saved = RunFolder(path.parent).read_summary().saved
+        except UsageError:
+            continue
+        if saved is None:
+            continue
+        changed_nothing = saved.baseline == saved.updates
+        if not (changed_nothing and saved.baseline in run_that_wrote):
+            run_that_wrote[saved.baseline] = str(path.parent)
+            digest_before[saved.baseline] = saved.updates
+    runs = []
     digest: str | None = baseline.digest
-    while digest in written:
-        run, digest = written.pop(digest)
-        runs.append(run)
+    while digest in run_that_wrote:
+        runs.append(run_that_wrote.pop(digest))
+        digest = digest_before[digest]
     return runs
 
 
-def _choose(sample: Sample, name: str) -> str:
-    known = sample.variants
-    exact = [v for v in known if name == v or v.endswith((f"[{name}]", f"::{name}"))]
-    matches = exact or [variant for variant in known if name in variant]
-    if len(matches) == 1 or known == [""]:
-        return (matches or known)[0]
-    raise UsageError(
-        f"{sample.source} has {len(matches) or 'no'} variants that match {name!r}."
-        f"{did_you_mean(name, known)} Its variants are {listed(known)}."
-    )
+def _rules_of_run(baseline: ResultSet, candidate: ResultSet) -> Rules:
+    """Return the rules by which the candidate was gated against this baseline, or the defaults."""
+    if candidate.gating is None or candidate.gating.baseline != baseline.digest:
+        return Rules()
+    try:
+        return TypeAdapter(Rules).validate_python(candidate.gating.rules)
+    except ValidationError as error:
+        raise UsageError(f"{candidate.source}: the gate's rules are damaged: {error}") from None
 
 
-def _by_name(
-    baseline: Sample, candidate: Sample, variants: Sequence[str] | None
-) -> tuple[Sample, Sample]:
-    """Key both sides alike: by the task's name, in any letter case, within one variant of each."""
-    sides = baseline, candidate
-    if variants:
-        chosen = [_choose(side, name) for side, name in zip(sides, variants, strict=True)]
-    elif crowded := next((side for side in sides if len(side.variants) > 1), None):
+def _success_alone(side: ResultSet) -> ResultSet:
+    """Count a trial as passed just when it succeeded, since other tools know of nothing else."""
+    tasks = {}
+    for key, task in side.tasks.items():
+        trials = [replace(trial, passed=trial.success) for trial in task.trials]
+        tasks[key] = replace(task, trials=trials)
+    return replace(side, tasks=tasks)
+
+
+def _one_variant(side: ResultSet, name: str | None) -> ResultSet:
+    """Return the side's variant of this name. Without a name, it must have just one."""
+    if name is None:
+        if len(side.variants) > 1:
+            raise UsageError(
+                f"{side.source} holds several variants, which are never pooled: "
+                f"{listed(side.variants)}. Name one for each side with --variants."
+            )
+        return side
+    if side.variants == [""]:  # another tool's results, which name no variant
+        return side
+    variant = _find_variant(side, name)
+    tasks = {key: task for key, task in side.tasks.items() if key.variant == variant}
+    source = f"{variant} of {side.source}" if variant else side.source
+    return replace(side, tasks=tasks, source=source)
+
+
+def _find_variant(side: ResultSet, name: str) -> str:
+    """Return the one variant that has this name, parameter or test, or else that contains it."""
+    known = side.variants
+    matches = [each for each in known if each == name or each.endswith((f"[{name}]", f"::{name}"))]
+    if not matches:
+        matches = [each for each in known if name in each]
+    if len(matches) != 1:
         raise UsageError(
-            f"{crowded.source} holds several variants, which are never pooled: "
-            f"{listed(crowded.variants)}. Name one for each side with --variants."
+            f"{side.source} has {len(matches) or 'no'} variants that match {name!r}."
+            f"{did_you_mean(name, known)} Its variants are {listed(known)}."
         )
-    else:
-        chosen = ["".join(side.variants) for side in sides]
-    keys: dict[str, TaskKey] = {}
+    return matches[0]
 
-    def rekey(side: Sample, variant: str) -> Sample:
-        tasks = {}
-        for key, record in side.tasks.items():
-            if key.variant == variant:
-                if baseline.kind != candidate.kind:  # other tools know of success alone
-                    trials = [replace(trial, passed=trial.success) for trial in record.trials]
-                    record = replace(record, trials=trials)
-                tasks[keys.setdefault(key.task.casefold(), key)] = record
-        source = f"{variant} of {side.source}" if variants and variant else side.source
-        return replace(side, tasks=tasks, source=source)
 
-    candidate_side = rekey(candidate, chosen[1])
-    return rekey(baseline, chosen[0]), candidate_side
+def _keyed_by_name(side: ResultSet, keys_by_name: dict[str, TaskKey]) -> ResultSet:
+    """File each task under the first key that had its name, in any letter case, on either side."""
+    tasks = {}
+    for key, task in side.tasks.items():
+        tasks[keys_by_name.setdefault(key.task.casefold(), key)] = task
+    return replace(side, tasks=tasks)

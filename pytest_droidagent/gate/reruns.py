@@ -1,20 +1,20 @@
 """What the gate wants during a run: which reruns to play, and how to report a test.
 
-Both are pure functions of the baseline and of ``results``, which are all the results so far of
-one test on one task: its trials, further episodes of the same test, reruns and void attempts.
+``next_reruns`` and ``rule_on`` are pure functions of the baseline and of ``results``, which are
+all the results so far of one test on one task: its trials, further episodes of the same test,
+reruns and void attempts.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ..core.result import Result, final
-from ..storage.samples.runs import records
-from ..storage.samples.sample import Record, Sample, TaskKey, Trial
+from ..core.result import Result, TaskKey, Trial, final
+from ..storage.results.result_set import ResultSet, by_task
 from . import tasks, wording
+from .confirmation import Confirmation, start_confirmations
 from .pairs import Pair, Pairing
 from .rules import Rules
 
@@ -29,6 +29,9 @@ _POSSIBLE_ENDINGS = (
     Trial(0, passed=False, success=False, score=100),
     Trial(0, passed=False, success=False, score=0),
 )
+
+#: By a rerun's number, the trial that each of its episodes gave; ``None`` for an error.
+EndedReruns = Mapping[int, Mapping[TaskKey, Trial | None]]
 
 
 class Rerun(NamedTuple):
@@ -51,26 +54,49 @@ class Ruling(NamedTuple):
     regressed: tuple[TaskKey, ...] = ()
 
 
-def next_reruns(baseline: Sample, rules: Rules, results: Sequence[Result]) -> list[Rerun]:
+def next_reruns(baseline: ResultSet, rules: Rules, results: Sequence[Result]) -> list[Rerun]:
     """Return the reruns that have no result yet and are needed however the others turn out.
 
     Call it once all the task's first trials are in, and again as each rerun ends. The reruns may
-    be played at once and end in any order. An empty list means that there is no more to learn.
+    be played at once and end in any order: a number, once given, keeps its instance, and the
+    outcome is that of playing them one by one. An empty list means that the task is decided.
     """
-    if not rules.confirms or any(map(_broke_in_rerun, final(results, reruns=True))):
-        return []
-    first_results = [result for result in results if not result.rerun]
+    first_results = []
+    ended: dict[int, dict[TaskKey, Trial | None]] = {}
+    for result in final(results, reruns=True):
+        if not result.rerun:
+            first_results.append(result)
+        elif result.verdict == "broken" and result.outcome != "error":
+            return []  # the test's own code raised, which no further rerun will mend
+        else:
+            ended.setdefault(result.rerun, {})[result.task_key] = Trial.of(result)
     pairs = _comparable_pairs(baseline, first_results)
-    if not pairs:
+    return reruns_of_pairs(pairs, rules, {result.trial for result in first_results}, ended)
+
+
+def reruns_of_pairs(
+    pairs: Sequence[Pair], rules: Rules, first_instances: Collection[int], ended: EndedReruns
+) -> list[Rerun]:
+    """Do what ``next_reruns`` does, given the test's first trials as a pair for each episode."""
+    if not pairs or not rules.confirms:
         return []
-    ended = _ended_reruns(results)
     last_needed = max(_last_needed(pair, rules, ended) for pair in pairs)
-    trials = _trials_in_turn(pairs[0].old, first_results)
-    needed = [Rerun(number, next(trials)) for number in range(1, last_needed + 1)]
-    return [rerun for rerun in needed if rerun.number not in ended]
+    if not last_needed:
+        return []
+    instances = _instances_in_turn(pairs[0], first_instances)
+    # The first instance is played alone, and again after each error, until it gives a trial.
+    first = Rerun(1, next(instances))
+    while first.number in ended and ended[first.number].get(pairs[0].key) is None:
+        first = Rerun(first.number + 1, first.trial)
+    if first.number not in ended:
+        return [first] if first.number <= last_needed else []
+    later = [Rerun(number, next(instances)) for number in range(first.number + 1, last_needed + 1)]
+    return [rerun for rerun in later if rerun.number not in ended]
 
 
-def rule_on(baseline: Sample, rules: Rules, results: Sequence[Result], *, complete: bool) -> Ruling:
+def rule_on(
+    baseline: ResultSet, rules: Rules, results: Sequence[Result], *, complete: bool
+) -> Ruling:
     """Say how to report the test that gave the latest of ``results``.
 
     ``complete`` says whether all the task's first trials are in. The strict mode judges each
@@ -93,46 +119,31 @@ def rule_on(baseline: Sample, rules: Rules, results: Sequence[Result], *, comple
     return Ruling(excuse=known)
 
 
-def _broke_in_rerun(result: Result) -> bool:
-    """Tell whether the test's own code raised in a rerun, which no further rerun will mend."""
-    return result.rerun > 0 and result.verdict == "broken" and result.outcome != "error"
-
-
-def _comparable_pairs(baseline: Sample, results: Sequence[Result]) -> list[Pair]:
+def _comparable_pairs(baseline: ResultSet, results: Sequence[Result]) -> list[Pair]:
     """Return a pair for each episode of the test, or none if any of them is new or stale."""
-    pairing = Pairing.of(baseline, Sample("", records(results)))
+    pairing = Pairing.of(baseline, ResultSet("", by_task(results)))
     if pairing.stale or pairing.new:
         return []
     return pairing.pairs
 
 
-def _ended_reruns(results: Sequence[Result]) -> dict[int, dict[TaskKey, Record]]:
-    """Return what each rerun gave, by its number."""
-    numbers = {result.rerun for result in results} - {0}
-    return {
-        number: records(result for result in results if result.rerun == number)
-        for number in numbers
-    }
+def _instances_in_turn(pair: Pair, first_instances: Collection[int]) -> Iterator[int]:
+    """Yield the instances to rerun: each time, the one of the baseline's that was played least.
 
-
-def _trials_in_turn(old: Record, first_results: Sequence[Result]) -> Iterator[int]:
-    """Yield the instance of each rerun: the one of the baseline's that was played least.
-
-    How any episode ended does not matter, so a rerun's number always means the same instance.
+    How those episodes end does not matter, so the instances are known before any has ended.
     """
-    times_played = Counter({result.trial: 1 for result in first_results})
-    instances = [trial.trial for trial in old.trials]
+    times_played = Counter(first_instances)
+    instances = [trial.trial for trial in pair.old.trials]
     while True:
         instance = min(instances, key=lambda number: times_played[number])
         times_played[instance] += 1
         yield instance
 
 
-@dataclass(frozen=True)
-class _Progress:
+class _Progress(NamedTuple):
     """Where the confirmation of a task stands after some of its reruns."""
 
-    confirmations: tuple[tasks.Confirmation, ...]
+    confirmations: tuple[Confirmation, ...]
     errors_in_a_row: int = 0
 
     def after(self, trial: Trial | None) -> _Progress:
@@ -146,12 +157,12 @@ class _Progress:
         return "open" in states and "regressed" not in states and not hopeless
 
 
-def _last_needed(pair: Pair, rules: Rules, ended: Mapping[int, Mapping[TaskKey, Record]]) -> int:
+def _last_needed(pair: Pair, rules: Rules, ended: EndedReruns) -> int:
     """Return the number of the last rerun that the pair is certain to need, or 0 for none.
 
     It goes through the reruns in order, and tries every ending for each that has not ended.
     """
-    possible = {_Progress(tuple(tasks.confirmations(pair, rules)))}
+    possible = {_Progress(tuple(start_confirmations(pair, rules)))}
     for number in range(1, rules.max_reruns + 1):
         if not all(progress.needs_rerun for progress in possible):
             return number - 1
@@ -159,7 +170,7 @@ def _last_needed(pair: Pair, rules: Rules, ended: Mapping[int, Mapping[TaskKey, 
         if number not in ended:
             endings = _POSSIBLE_ENDINGS
         elif pair.key in ended[number]:
-            endings = ended[number][pair.key].reruns
+            endings = [ended[number][pair.key]]
         else:  # the test ended before it came to this episode
             continue
         possible = {progress.after(ending) for progress in possible for ending in endings}

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-#: The shares of ``alpha``. They add up to 1, so the tests together stay within it.
-SUITE_SHARE, VERDICT_SHARE, SCORE_SHARE = 0.6, 0.3, 0.1
-#: The reruns that a confirmation is planned for. A lower cap cuts it short, and does not bend it.
+# The shares of ``alpha``: for the whole suite, for single tasks' verdicts, and for their scores.
+# They add up to 1, so the tests together stay within it.
+SUITE_SHARE = 0.6
+VERDICT_SHARE = 0.3
+SCORE_SHARE = 0.1
+#: The reruns that a confirmation is planned for. A lower cap ends it early, at the same boundary.
 RERUNS = 20
 MAX_RERUNS = 200
 MODES = ("statistical", "strict")
@@ -14,6 +17,8 @@ MODES = ("statistical", "strict")
 
 @dataclass(frozen=True)
 class Rules:
+    """The gate's options. A *level* is the chance of a false alarm that one test may take."""
+
     mode: str = "statistical"
     alpha: float = 0.05
     #: The smallest drop worth failing for, in points of score or of success rate.
@@ -35,26 +40,36 @@ class Rules:
 
     @property
     def confirms(self) -> bool:
+        """Whether a task that did badly is confirmed by reruns."""
         return self.max_reruns > 0 and not self.strict
 
     @property
-    def horizon(self) -> int:
+    def planned_reruns(self) -> int:
+        """The number of reruns for which a confirmation's boundary is computed."""
         return max(self.max_reruns, RERUNS)
 
     def suite_level(self, variants: int) -> float:
+        """Return the level of the whole-suite test of one of so many variants."""
         return self.alpha * SUITE_SHARE / variants
 
     def task_level(self, metric: str) -> float:
+        """Return the level at which reruns confirm one task's ``verdict`` or ``score``."""
         share = VERDICT_SHARE if metric == "verdict" else SCORE_SHARE
         return self.alpha * share / (self.tasks or 1)
 
+    def level_without_reruns(self, compared: int) -> float:
+        """Return the level that so many tasks share when none is rerun. A shard gets its part."""
+        return self.alpha * (VERDICT_SHARE + SCORE_SHARE) * compared / (self.tasks or compared or 1)
+
 
 def parse_rate(text: str) -> float:
-    """``0.8``, ``80%`` or ``80``."""
+    """Return a rate from 0 to 1 that is typed as ``0.8``, ``80%`` or ``80``."""
+    problem = f"expected a rate such as 0.8 or 80%, got {text!r}"
     try:
         value = float(text.strip().removesuffix("%"))
     except ValueError:
-        value = -1
+        raise ValueError(problem) from None
     if not 0 <= value <= 100:
-        raise ValueError(f"expected a rate such as 0.8 or 80%, got {text!r}")
-    return value / 100 if value > 1 or "%" in text else value
+        raise ValueError(problem)
+    is_percent = value > 1 or "%" in text
+    return value / 100 if is_percent else value

@@ -31,9 +31,9 @@ METRICS = {
     "steps": Metric(scale=1, worse=1),
     "tokens": Metric(scale=1, worse=1),
 }
-_RATES = ("success", "passed")
+RATES = ("success", "passed")
 #: These have no upper end. The others run from 0 to 100.
-_COSTS = ("steps", "tokens")
+COSTS = ("steps", "tokens")
 #: Each metric's place along the last axis of the arrays below.
 _COLUMNS = {metric: column for column, metric in enumerate(METRICS)}
 _SCALES = np.array([metric.scale for metric in METRICS.values()])
@@ -141,13 +141,13 @@ def _measure(
         old = [task for group in groups for task in group.old][only_task]
         new = [task for group in groups for task in group.new][only_task]
         margin = _margin_over_trials(old[:, column], new[:, column], alpha)
-    if metric in _RATES:
+    if metric in RATES:
         margin = max(margin or 0, _unseen_rate(groups, alpha))
 
     interval = None
     if margin is not None:
         low, high = change - margin, change + margin
-        if metric not in _COSTS:
+        if metric not in COSTS:
             low = max(low, -baseline)
             high = min(high, 100 - baseline)
         interval = (low, high)
@@ -205,7 +205,7 @@ def _judge(
 
 def _tolerance(change: Change, rules: Rules) -> float | None:
     """How much worse the metric may get; ``None`` if it is not gated."""
-    if change.metric in _COSTS:
+    if change.metric in COSTS:
         percent = rules.steps_tolerance if change.metric == "steps" else rules.tokens_tolerance
         return None if percent is None else change.baseline * percent / 100
     if rules.strict:  # it has judged each episode already
@@ -220,7 +220,8 @@ def _worse_on_shared_instances(pairs: Sequence[Pair], metric: str) -> bool:
     """
     task_changes = []
     for pair in pairs:
-        values = [(getattr(old, metric), getattr(new, metric)) for old, new in pair.twins]
+        shared = pair.shared_instances
+        values = [(getattr(old, metric), getattr(new, metric)) for old, new in shared]
         if values and not any(None in both for both in values):
             task_changes.append(fmean(new - old for old, new in values))
     if not task_changes:

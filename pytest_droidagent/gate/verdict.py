@@ -13,6 +13,8 @@ VERSION = 1
 
 @dataclass(frozen=True)
 class Side:
+    """Where the baseline or the candidate came from, and who played it."""
+
     path: str
     runs: list[str]
     agent: str | None
@@ -21,6 +23,8 @@ class Side:
 
 @dataclass(frozen=True)
 class Tally:
+    """One side's trials of one task: how many passed, and their mean score."""
+
     passed: int
     trials: int
     score: float | None
@@ -28,6 +32,8 @@ class Tally:
 
 @dataclass(frozen=True)
 class TaskChange:
+    """A task that got worse or better."""
+
     suite: str
     variant: str
     task: str
@@ -42,6 +48,8 @@ class TaskChange:
 
 @dataclass(frozen=True)
 class Stale:
+    """A task that has itself changed since the baseline, and what of it."""
+
     suite: str
     variant: str
     task: str
@@ -50,6 +58,8 @@ class Stale:
 
 @dataclass
 class Verdict:
+    """Whether the candidate is worse than the baseline, and all that is shown of why."""
+
     rules: Rules
     verdict: Literal["pass", "regression", "inconclusive"] = "pass"
     headline: str = ""
@@ -64,8 +74,10 @@ class Verdict:
     stale: list[Stale] = field(default_factory=list)
     #: The command that refreshes the stale tasks.
     refresh: str | None = None
+    #: Each completes the sentence "This run could not have detected".
     undetectable: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the verdict as it is stored, with the answer itself first."""
         return {"version": VERSION, "verdict": self.verdict} | asdict(self)

@@ -4,136 +4,194 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+from ..core.result import mean_score
 from ..core.secrets import mask
 from ..core.words import listed, plural
-from ..storage.samples.sample import Sample
-from .suite import Change
-from .tasks import Finding, mean_score
+from ..storage.results.result_set import ResultSet
+from .measures import ROUNDING
+from .rules import Rules
+from .suite import COSTS, RATES, Change
+from .tasks import Finding
 from .verdict import Side, TaskChange, Verdict
-
-_LABELS = {"passed": "tests passed"}
 
 
 def of_task(finding: Finding) -> str:
+    """Word how a task did on each side, to follow its name."""
     old, new = finding.pair.old, finding.pair.new
-    played = new.played
-    text = f"passed {old.passes} of {len(old.trials)} in the baseline, "
-    text += f"{sum(trial.passed for trial in played)} of {len(played)} now"
+    passes_now = sum(trial.passed for trial in new.played)
+    text = (
+        f"passed {old.passes} of {len(old.trials)} in the baseline, "
+        f"{passes_now} of {len(new.played)} now"
+    )
     if finding.metric == "score":
-        before, now = mean_score(old.trials) or 0, mean_score(played) or 0
+        before = mean_score(old.trials) or 0
+        now = mean_score(new.played) or 0
         text = f"scored {before:.1f} in the baseline, {now:.1f} now; {text}"
     if new.reruns:
-        errors = new.reruns.count(None)
-        text += f" (with {plural(len(new.reruns), 'rerun')}{f', {errors} errored' * bool(errors)})"
+        reruns = plural(len(new.reruns), "rerun")
+        if None in new.reruns:
+            reruns += f", {new.reruns.count(None)} errored"
+        text += f" (with {reruns})"
     return text
 
 
+def of_open_task(finding: Finding, rules: Rules) -> str:
+    """Word why a task's reruns ended before they had decided."""
+    reruns = finding.pair.new.reruns
+    if None in reruns:
+        why = f"{reruns.count(None)} of its reruns errored"
+    elif len(reruns) >= rules.max_reruns:
+        why = f"--droid-max-reruns is {rules.max_reruns}"
+    else:
+        why = "its reruns could not be played"
+    return (
+        f"The confirmation of {finding.pair.key.task} ran out: {why}. "
+        f"It would take {finding.needed} more that go badly."
+    )
+
+
 def of_change(change: Change, alpha: float) -> str:
-    unit = "%" if change.metric in ("success", "passed") else ""
+    """Word the change in one of the suite's means, with its interval."""
+    label = "tests passed" if change.metric == "passed" else change.metric
+    unit = "%" if change.metric in RATES else ""
     digits = 0 if change.metric == "tokens" else 1
 
     def signed(value: float) -> str:
-        return f"{round(value, digits) + 0.0:+,.{digits}f}"
+        rounded = round(value, digits) + 0.0  # adding 0.0 turns -0.0 into 0.0
+        return f"{rounded:+,.{digits}f}"
 
-    text = f"{_LABELS.get(change.metric, change.metric)} {change.baseline:,.{digits}f}{unit} -> "
-    text += f"{change.candidate:,.{digits}f}{unit}: {signed(change.change)}"
-    if change.metric not in ("steps", "tokens"):
+    before = f"{change.baseline:,.{digits}f}{unit}"
+    now = f"{change.candidate:,.{digits}f}{unit}"
+    text = f"{label} {before} -> {now}: {signed(change.change)}"
+    if change.metric not in COSTS:
         text += " points"
     elif change.baseline:
         text += f", or {change.change / change.baseline:+.0%}"
     details = []
-    if change.interval and change.interval[1] - change.interval[0] > 1e-9:
-        low, high = map(signed, change.interval)
-        details.append(f"{100 * (1 - alpha):g}% interval {low} to {high}")
+    if change.interval:
+        low, high = change.interval
+        if high - low > ROUNDING:
+            details.append(f"{100 * (1 - alpha):g}% interval {signed(low)} to {signed(high)}")
     if change.regressed and change.p is not None:
         details.append(f"p = {change.p:.2g}")
-    return text + (f" ({', '.join(details)})" if details else "")
+    if details:
+        text += f" ({', '.join(details)})"
+    return text
 
 
-def of_saving(path: str, run: Sample, saved: Sample) -> str:
-    fresh = [record for record in run.tasks.values() if record.trials]
-    passes, trials = sum(r.passes for r in fresh), sum(len(r.trials) for r in fresh)
+def of_saving(path: str, run: ResultSet, saved: ResultSet) -> str:
+    """Word what was written when ``run`` was saved into the baseline ``saved``."""
+    fresh = [task for task in run.tasks.values() if task.trials]
+    passes = sum(task.passes for task in fresh)
+    trials = sum(len(task.trials) for task in fresh)
     lines = [f"Saved {plural(len(fresh), 'task')} to {path}: {passes} of {trials} trials passed."]
-    if kept := len(saved.tasks) - len(fresh):
+    kept = len(saved.tasks) - len(fresh)
+    if kept:
         lines.append(f"Kept its {plural(kept, 'other task')}.")
-    if errored := [key.task for key, record in run.tasks.items() if record.errors]:
+    errored = [key.task for key, task in run.tasks.items() if task.errors]
+    if errored:
         lines.append(f"Left out the episodes that errored, of {listed(errored)}.")
     return "\n".join(lines)
 
 
-def _side(role: str, side: Side) -> str:
-    facts = [f"{name} {v}" for name, v in (("agent", side.agent), ("model", side.model)) if v]
-    return f"{role}: {side.path}" + (f" ({', '.join(facts)})" if facts else "")
+class _Section(NamedTuple):
+    title: str
+    entries: Sequence[str]
+    #: The command that refreshes the tasks in it.
+    refresh: str | None = None
 
 
-def _sections(verdict: Verdict) -> Iterator[tuple[str, Sequence[str]]]:
-    several = len({c.variant for c in verdict.changes} | {s.variant for s in verdict.stale}) > 1
+def _sections(verdict: Verdict) -> list[_Section]:
+    """Return what follows the headline, in order, without the sections that are empty."""
+    means: dict[str, list[Change]] = {}
+    for change in verdict.changes:
+        means.setdefault(change.variant, []).append(change)
+    variants = set(means) | {task.variant for task in verdict.stale}
 
     def where(variant: str) -> str:
-        return f" in {variant}" if several else ""
+        return f" in {variant}" if len(variants) > 1 else ""
 
     def named(tasks: Sequence[TaskChange]) -> list[str]:
         return [f"{task.task}{where(task.variant)}: {task.text}" for task in tasks]
 
-    yield "Regressed", named(verdict.regressed)
-    yield "Why" if verdict.verdict == "inconclusive" else "Failed", verdict.reasons
-    yield "Worse, but not confirmed", named(verdict.unconfirmed)
-    yield "Improved", named([task for task in verdict.improved if task.confirmed])
-    yield (
-        "Improved, on too few trials to be sure",
-        named([task for task in verdict.improved if not task.confirmed]),
-    )
-    for variant in dict.fromkeys(change.variant for change in verdict.changes):
-        changes = [change for change in verdict.changes if change.variant == variant]
+    surely_improved = [task for task in verdict.improved if task.confirmed]
+    maybe_improved = [task for task in verdict.improved if not task.confirmed]
+    stale = [
+        f"{task.task}{where(task.variant)}: its {' and '.join(task.changed)} changed"
+        for task in verdict.stale
+    ]
+    notes = list(verdict.notes)
+    if verdict.baseline:
+        notes.append(f"Baseline: {_of_side(verdict.baseline)}")
+    if verdict.candidate:
+        notes.append(f"Candidate: {_of_side(verdict.candidate)}")
+
+    sections = [
+        _Section("Regressed", named(verdict.regressed)),
+        _Section("Why" if verdict.verdict == "inconclusive" else "Failed", verdict.reasons),
+        _Section("Worse, but not confirmed", named(verdict.unconfirmed)),
+        _Section("Improved", named(surely_improved)),
+        _Section("Improved, on too few trials to be sure", named(maybe_improved)),
+    ]
+    for variant, changes in means.items():
         title = f"Means over {plural(changes[0].tasks, 'task')}{where(variant)}"
-        yield title, [change.text for change in changes]
-    yield (
-        _STALE,
-        [
-            f"{task.task}{where(task.variant)}: its {' and '.join(task.changed)} changed"
-            for task in verdict.stale
-        ],
-    )
-    yield "This run could not have detected", verdict.undetectable
-    sides = (("Baseline", verdict.baseline), ("Candidate", verdict.candidate))
-    yield "Notes", [*verdict.notes, *(_side(role, side) for role, side in sides if side)]
+        sections.append(_Section(title, [change.text for change in changes]))
+    sections += [
+        _Section("Stale in the baseline, and so not compared", stale, verdict.refresh),
+        _Section("This run could not have detected", verdict.undetectable),
+        _Section("Notes", notes),
+    ]
+    return [section for section in sections if section.entries]
 
 
-_STALE = "Stale in the baseline, and so not compared"
+def _of_side(side: Side) -> str:
+    facts = []
+    if side.agent:
+        facts.append(f"agent {side.agent}")
+    if side.model:
+        facts.append(f"model {side.model}")
+    return f"{side.path} ({', '.join(facts)})" if facts else side.path
 
 
 def as_text(verdict: Verdict) -> str:
+    """Return the whole verdict for a terminal. Its first line is the headline."""
     lines = [verdict.headline]
-    for title, entries in _sections(verdict):
-        if entries:
-            lines += [f"{title}:", *(f"  {entry}" for entry in entries)]
-        if title == _STALE and verdict.refresh:
-            lines.append(f"  Refresh with: {verdict.refresh}")
+    for section in _sections(verdict):
+        lines.append(f"{section.title}:")
+        lines += [f"  {entry}" for entry in section.entries]
+        if section.refresh:
+            lines.append(f"  Refresh with: {section.refresh}")
     return "\n".join(lines)
 
 
-def _escaped(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&~#@$!]", r"\\\g<0>", " ".join(mask(text).split()))
-
-
 def as_markdown(verdict: Verdict) -> str:
+    """Return the whole verdict in Markdown, in which names stay text and secrets are masked."""
     blocks = [f"## droidagent gate: {verdict.verdict}", _escaped(verdict.headline)]
-    for title, entries in _sections(verdict):
-        if entries:
-            blocks += [f"**{_escaped(title)}**", "\n".join(f"- {_escaped(e)}" for e in entries)]
-        if title == _STALE and verdict.refresh:
-            blocks += ["Refresh with:", "    " + " ".join(mask(verdict.refresh).splitlines())]
+    for section in _sections(verdict):
+        blocks.append(f"**{_escaped(section.title)}**")
+        blocks.append("\n".join(f"- {_escaped(entry)}" for entry in section.entries))
+        if section.refresh:
+            command = " ".join(mask(section.refresh).splitlines())
+            blocks += ["Refresh with:", f"    {command}"]
     return "\n\n".join(blocks) + "\n\n"
 
 
+def _escaped(text: str) -> str:
+    one_line = " ".join(mask(text).split())
+    return re.sub(r"[\\`*_\[\]<>|&~#@$!]", r"\\\g<0>", one_line)
+
+
 def write_step_summary(verdict: Verdict) -> None:
-    """Show the verdict on the page of a GitHub Actions job. A failure to is only noted."""
-    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
-        try:
-            with Path(path).open("a", encoding="utf-8", errors="backslashreplace") as summary:
-                summary.write(as_markdown(verdict))
-        except OSError as error:
-            verdict.notes.append(f"Cannot write GITHUB_STEP_SUMMARY, {path}: {error.strerror}.")
+    """Show the verdict on the page of a GitHub Actions job. If that fails, the verdict notes it."""
+    path = os.environ.get("GITHUB_STEP_SUMMARY")
+    if not path:
+        return
+    try:
+        with Path(path).open("a", encoding="utf-8", errors="backslashreplace") as summary:
+            summary.write(as_markdown(verdict))
+    except OSError as error:
+        verdict.notes.append(f"Cannot write GITHUB_STEP_SUMMARY, {path}: {error.strerror}.")

@@ -11,7 +11,7 @@ import pytest
 
 from pytest_droidagent.androidworld import loading
 from pytest_droidagent.gate import offline
-from pytest_droidagent.storage.samples.sources import read_side
+from pytest_droidagent.storage.results.readers import read_side
 
 CLEAN = {"AddContact": ([(True, 88.5), (False, 5)], 0), "WifiOn": ([(True, 90)], 1)}
 TABLE = """

@@ -6,11 +6,10 @@ from itertools import product
 
 import pytest
 
-from pytest_droidagent.core.result import Result
+from pytest_droidagent.core.result import Result, TaskKey
 from pytest_droidagent.gate.reruns import Rerun, Ruling, next_reruns, rule_on
 from pytest_droidagent.gate.rules import Rules
-from pytest_droidagent.storage.samples.runs import records
-from pytest_droidagent.storage.samples.sample import Sample, TaskKey
+from pytest_droidagent.storage.results.result_set import ResultSet, by_task
 
 RULES = Rules(max_reruns=20, tasks=12)
 ENDINGS = {
@@ -31,7 +30,7 @@ def trials(*endings, variant="test"):
 
 
 def baseline_of(results):
-    return Sample("baseline.json", records(results))
+    return ResultSet("baseline.json", by_task(results))
 
 
 RELIABLE = baseline_of(trials(*["pass"] * 5))
@@ -77,7 +76,7 @@ def test_a_rerun_is_held_back_only_if_it_may_not_be_needed():
         _, results = play(*case, choose=min)
         results = results[: len(first) + 1]
         wanted = next_reruns(baseline, rules, results)
-        if wanted:
+        if wanted and results[-1].outcome != "error":
             futures = (
                 [
                     result(ending, each.trial, each.number)
@@ -105,7 +104,13 @@ def test_a_broken_task_is_charged():
 
 def test_the_gate_gives_up_after_three_errors_in_a_row():
     dealt, _ = play(RELIABLE, RULES, trials("fail"), dict.fromkeys(range(21), "error"), min)
-    assert [rerun.number for rerun in dealt] == [1, 2, 3]
+    assert dealt == [Rerun(1, 1), Rerun(2, 1), Rerun(3, 1)]
+
+
+def test_after_the_first_instance_an_error_does_not_hold_up_the_others():
+    ending_of = dict.fromkeys(range(21), "fail") | {1: "error", 3: "error"}
+    dealt, _ = play(RELIABLE, RULES, trials("fail"), ending_of, max)
+    assert [rerun.trial for rerun in dealt[:6]] == [1, 1, 2, 3, 4, 0]
 
 
 def test_a_test_that_raises_in_a_rerun_is_not_played_again():

@@ -13,7 +13,9 @@ from scipy.stats import fisher_exact
 from pytest_droidagent.gate import exact, reach, suite, tasks
 from pytest_droidagent.gate.judge import judge
 from pytest_droidagent.gate.pairs import Pair, Pairing
+from pytest_droidagent.gate.reruns import reruns_of_pairs
 from pytest_droidagent.gate.rules import Rules, parse_rate
+from pytest_droidagent.gate.suite_power import SuitePower
 from pytest_droidagent.gate.wording import as_markdown
 
 LIVE = Rules(max_reruns=20)
@@ -27,6 +29,12 @@ def with_(sample, **values):
             for trial in record.trials
         ]
     return sample
+
+
+def state_by_verdicts(pair, rules):
+    """A task's state, were its scores not tested as well."""
+    unscored = [replace(trial, score=None) for trial in pair.new.trials]
+    return tasks.by_reruns(replace(pair, new=replace(pair.new, trials=unscored)), rules).state
 
 
 def test_fishers_p_is_scipys():
@@ -52,7 +60,7 @@ def test_every_path_of_reruns_together_stays_within_the_budget(sample, before, f
             longer, alike = Counter(), {}
             for path, orders in paths.items():
                 (pair,) = Pairing.of(sample(old), sample(path)).pairs
-                state = tasks._follow(pair, next(tasks.measures(pair, 0)), rules).state
+                state = state_by_verdicts(pair, rules)
                 if state == "regressed":
                     both = old + path
                     confirming[both.count("p"), both.count("f")] += orders * comb(before, s)
@@ -72,8 +80,11 @@ def test_noisy_scores_stay_within_their_budget(sample):
     for _ in range(600):
         old, new = (with_(sample(t), score=lambda *_: rng.uniform(0, 100)) for t in ("ppp", "p"))
         (pair,) = Pairing.of(old, new).pairs
-        while (number := tasks.next_rerun(pair, rules)) is not None:
-            pair.new.reruns.append(replace(pair.old.trials[number], score=rng.uniform(0, 100)))
+        ended = {}
+        while reruns := reruns_of_pairs([pair], rules, {0}, ended):
+            trial = replace(pair.old.trials[reruns[0].trial], score=rng.uniform(0, 100))
+            ended[reruns[0].number] = {pair.key: trial}
+            pair.new.reruns.append(trial)
         alarms += tasks.by_reruns(pair, rules).state == "regressed"
     assert 0 < alarms <= 600 * rules.task_level("score")
 
@@ -195,7 +206,7 @@ def test_the_smallest_detectable_drop_is_detected_four_times_in_five(sample):
 
     for _ in range(20):
         pairs = Pairing.of(draw(5), draw(1)).pairs
-        claimed.append(reach._SuitePower(pairs, 2, 0.03).smallest_drop())
+        claimed.append(SuitePower(pairs, 2, 0.03).smallest_drop())
     scale = 1 - fmean(claimed) / 100 / fmean(rates)
     for _ in range(150):
         pairs = Pairing.of(draw(5), draw(1, scale)).pairs
