@@ -50,9 +50,11 @@ def run(arguments: argparse.Namespace) -> int:
         )
     except (OSError, OverflowError) as error:
         raise UsageError(f"cannot listen on port {arguments.port}: {error}") from None
+    share = arguments.faults / 3
     for seed, faults in enumerate(simulator.faults.values()):
-        faults.at_random(seed, **dict.fromkeys(("drop", "idle", "warning"), arguments.faults / 3))
-    address, serials = f"127.0.0.1:{simulator.port}", ",".join(simulator.phones)
+        faults.at_random(seed, drop=share, idle=share, warning=share)
+    address = f"127.0.0.1:{simulator.port}"
+    serials = ",".join(simulator.phones)
     print(f"Serving {serials} at {address}. Use them with:")
     print(f"  adb -P {simulator.port} devices")
     print(f"  pytest --droid-adb-server {address} --droid-device {serials}", flush=True)

@@ -4,10 +4,13 @@ import io
 import struct
 import zipfile
 
-_STRINGS, _START_ELEMENT, _UTF8 = 0x0001, 0x0102, 0x100
+_STRINGS = 0x0001
+_START_ELEMENT = 0x0102
+_UTF8 = 0x100
 
 
 def package_name(apk: bytes) -> str | None:
+    """Return the APK's package, or ``None`` if it is no APK."""
     try:
         with zipfile.ZipFile(io.BytesIO(apk)) as archive:
             return _root_attributes(archive.read("AndroidManifest.xml"))["package"]
@@ -16,8 +19,9 @@ def package_name(apk: bytes) -> str | None:
 
 
 def _root_attributes(xml: bytes) -> dict[str, str]:
-    """The chunks are those of AOSP's ``ResourceTypes.h``."""
-    at, strings = 8, []
+    """Return the root element's attributes. The chunks are those of AOSP's ``ResourceTypes.h``."""
+    at = 8
+    strings = []
     while True:
         kind, header, size = struct.unpack_from("<HHI", xml, at)
         if kind == _STRINGS:

@@ -14,17 +14,18 @@ _PRAGMAS = ("table_info", "user_version")
 
 
 def _authorize(action: int, name: str | None, *details: str | None) -> int:
-    """``ATTACH``, on which ``VACUUM INTO`` rests too, and some pragmas name files of the host."""
+    """Refuse what can name a file of the host: most pragmas, ``ATTACH`` and ``VACUUM INTO``."""
     pragma = action == sqlite3.SQLITE_PRAGMA and name not in _PRAGMAS
     return sqlite3.SQLITE_DENY if pragma or action == sqlite3.SQLITE_ATTACH else sqlite3.SQLITE_OK
 
 
 @contextmanager
 def database(files: FileSystem | AppFiles, path: str) -> Iterator[sqlite3.Connection]:
-    """The database at ``path``, written back if it changed. Its errors are ``OSError``."""
+    """Open the database at ``path``, and store any change. Its errors are ``OSError``."""
     stored = files.read(path) if files.get(path) else b""
     # These two bytes ask for a write-ahead log, which a database in memory cannot have.
-    stored = stored and stored[:18] + b"\1\1" + stored[20:]
+    if stored:
+        stored = stored[:18] + b"\1\1" + stored[20:]
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
         try:
             if stored:
@@ -36,7 +37,8 @@ def database(files: FileSystem | AppFiles, path: str) -> Iterator[sqlite3.Connec
             connection.set_authorizer(None)
             if connection.execute("PRAGMA page_count").fetchone()[0] == 0:
                 return
-            if (data := connection.serialize()) != stored:
+            data = connection.serialize()
+            if data != stored:
                 files.write(path, data)
         except sqlite3.Error as error:
             raise OSError(errno.EIO, str(error), path) from None

@@ -24,6 +24,7 @@ _STANDARD += " Podcasts Recordings Ringtones Android/data"
 
 
 def fail(code: int, path: str) -> OSError:
+    """Return the error that has this ``errno`` code."""
     return OSError(code, os.strerror(code), path)
 
 
@@ -50,7 +51,7 @@ class Node:
 
 
 class FileSystem:
-    """Paths are absolute. Failures are the ``OSError`` that Linux would give."""
+    """A tree of files. Paths are absolute. Failures are the ``OSError`` that Linux would give."""
 
     def __init__(self, clock: Callable[[], datetime]) -> None:
         self._clock = clock
@@ -61,10 +62,11 @@ class FileSystem:
             self.mkdir(f"{SHARED}/{folder}", parents=True)
         for link, target in _LINKS.items():
             self.mkdir(link, parents=True)
-            parent, name = self._slot(link)
+            parent, name = self._parent_and_name(link)
             parent.children[name] = self.node(target)
 
     def get(self, path: str) -> Node | None:
+        """Return what is at the path, or ``None``."""
         node = self._root
         for name in filter(None, posixpath.normpath(path).split("/")):
             if name not in node.children:
@@ -73,25 +75,31 @@ class FileSystem:
         return node
 
     def node(self, path: str) -> Node:
-        if (node := self.get(path)) is None:
+        """Return what is at the path, which must exist."""
+        node = self.get(path)
+        if node is None:
             raise fail(errno.ENOENT, path)
         return node
 
     def is_dir(self, path: str) -> bool:
-        return (node := self.get(path)) is not None and node.is_dir
+        node = self.get(path)
+        return node is not None and node.is_dir
 
-    def _slot(self, path: str) -> tuple[Node, str]:
+    def _parent_and_name(self, path: str) -> tuple[Node, str]:
+        """Return the folder that holds or would hold the path, and the name in it."""
         folder, name = posixpath.split(posixpath.normpath(path))
         if not name:
             raise fail(errno.EBUSY, path)
-        if (parent := self.get(folder)) is None:
+        parent = self.get(folder)
+        if parent is None:
             raise fail(errno.ENOENT, path)
         if not parent.is_dir:
             raise fail(errno.ENOTDIR, path)
         return parent, name
 
     def read(self, path: str) -> bytes:
-        if (data := self.node(path).data) is None:
+        data = self.node(path).data
+        if data is None:
             raise fail(errno.EISDIR, path)
         return data
 
@@ -100,7 +108,7 @@ class FileSystem:
             self.mkdir(posixpath.dirname(path), parents=True)
         if self.is_dir(path):
             raise fail(errno.EISDIR, path)
-        parent, name = self._slot(path)
+        parent, name = self._parent_and_name(path)
         parent.children[name] = Node(self._clock(), data)
 
     def mkdir(self, path: str, *, parents: bool = False) -> None:
@@ -110,21 +118,21 @@ class FileSystem:
             raise fail(errno.EEXIST, path)
         if parents:
             self.mkdir(posixpath.dirname(posixpath.normpath(path)), parents=True)
-        parent, name = self._slot(path)
+        parent, name = self._parent_and_name(path)
         parent.children[name] = Node(self._clock())
 
     def listdir(self, path: str) -> list[str]:
         return sorted(self.node(path).children)
 
     def walk(self, path: str, depth: int = 0) -> Iterator[tuple[str, Node, int]]:
-        """``path`` and all below it, each with its depth."""
+        """Yield ``path`` and all below it, each with its depth."""
         yield path, self.node(path), depth
         for name in self.listdir(path):
             yield from self.walk(posixpath.join(path, name), depth + 1)
 
     def remove(self, path: str) -> None:
         self.node(path)
-        parent, name = self._slot(path)
+        parent, name = self._parent_and_name(path)
         del parent.children[name]
 
     def copy(self, source: str, target: str) -> None:
@@ -136,11 +144,12 @@ class FileSystem:
         elif self.is_dir(target):
             raise fail(errno.EISDIR, target)
         else:
-            parent, name = self._slot(target)
+            parent, name = self._parent_and_name(target)
             parent.children[name] = copy.deepcopy(node)
 
     def move(self, source: str, target: str) -> None:
-        node, (parent, name) = self.node(source), self._slot(target)
+        node = self.node(source)
+        parent, name = self._parent_and_name(target)
         if any(below is parent for _, below, _ in self.walk(source)):
             raise fail(errno.EINVAL, target)
         if self.is_dir(target) and self.node(target) is not node and self.listdir(target):

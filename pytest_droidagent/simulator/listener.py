@@ -7,8 +7,11 @@ from contextlib import suppress
 
 
 class Listener:
+    """Passes each connection to ``serve``, until it is closed. Port 0 asks for a free one."""
+
     def __init__(self, port: int, serve: Callable[[socket.socket], None]) -> None:
-        self._socket, self._serve = socket.create_server(("127.0.0.1", port)), serve
+        self._socket = socket.create_server(("127.0.0.1", port))
+        self._serve = serve
         self.port: int = self._socket.getsockname()[1]
         threading.Thread(target=self._accept, daemon=True).start()
 

@@ -21,25 +21,31 @@ _SERVICE_CLIENTS = ("am", "cmd", "content", "dumpsys", "input", "monkey", "pm", 
 
 @dataclass
 class Streams:
+    """The input of a command, and the places for its output."""
+
     stdin: bytes = b""
     stdout: bytearray = field(default_factory=bytearray)
     stderr: bytearray = field(default_factory=bytearray)
 
 
 class _Exit(Exception):
-    pass
+    """Ends the shell, or the subshell that raises it."""
 
 
 class Shell:
+    """One run of ``/system/bin/sh``, with its variables and its working folder."""
+
     def __init__(self, phone: Phone, terminal: Terminal | None = None) -> None:
         self.phone = phone
         self.terminal = terminal
         self.cwd = "/"
         self.status = 0
         self.variables = {"EXTERNAL_STORAGE": "/sdcard", "TMPDIR": "/data/local/tmp"}
+        #: Shared with its subshells.
         self._service_calls = itertools.count()
 
     def run(self, source: str, streams: Streams) -> int:
+        """Run a script, and return its exit status."""
         try:
             self._script(syntax.parse(source), streams)
         except syntax.ShellSyntaxError as error:
@@ -55,13 +61,14 @@ class Shell:
                 continue
             stdin = streams.stdin
             for command in pipeline.commands[:-1]:
-                self._command(command, piped := Streams(stdin, stderr=streams.stderr))
+                piped = Streams(stdin, stderr=streams.stderr)
+                self._command(command, piped)
                 stdin = bytes(piped.stdout)
             status = self._command(pipeline.commands[-1], replace(streams, stdin=stdin))
             self.status = int(not status) if pipeline.negated else status
         return self.status if script else 0
 
-    def _apart(self, script: syntax.Script, streams: Streams) -> int:
+    def _subshell(self, script: syntax.Script, streams: Streams) -> int:
         """Run in a copy of this shell, whose ``cd``, variables and ``exit`` stay its own."""
         child = copy(self)
         child.variables = dict(self.variables)
@@ -87,7 +94,7 @@ class Shell:
                     self.variables[name] = value
                     status = self._script(body, streams)
             case syntax.Subshell(body):
-                status = self._apart(body, streams)
+                status = self._subshell(body, streams)
             case list(script):
                 status = self._script(script, streams)
             case _:
@@ -99,9 +106,11 @@ class Shell:
 
     def _redirect(self, command: syntax.Command, streams: Streams) -> list[tuple[str, bytearray]]:
         """Point ``streams`` at their targets, and give the files that are to be written."""
-        files, opened = self.phone.files, []
+        files = self.phone.files
+        opened = []
         for descriptor, operator, word in command.redirects:
-            target, sink = self._text(word, streams), bytearray()
+            target = self._join(word, streams)
+            sink = bytearray()
             path = posixpath.join(self.cwd, target)
             if operator == ">&":
                 sink = streams.stdout if target == "1" else streams.stderr
@@ -115,13 +124,18 @@ class Shell:
                         sink += files.read(path)
                     files.write(path, bytes(sink))
                 opened.append((path, sink))
-            setattr(streams, "stdout" if descriptor == 1 else "stderr", sink)
+            if descriptor == 1:
+                streams.stdout = sink
+            else:
+                streams.stderr = sink
         return opened
 
     def _simple(self, words: list[syntax.Word], streams: Streams) -> int:
+        """Run assignments, and then a built-in command or a program."""
         while words and not words[0][0].quoted and re.match(r"\w+=", str(words[0][0].value)):
-            name, _, value = self._text(words[0], streams).partition("=")
-            self.variables[name], words = value, words[1:]
+            name, _, value = self._join(words[0], streams).partition("=")
+            self.variables[name] = value
+            words = words[1:]
         match self._expand(words, streams):
             case []:
                 return 0
@@ -129,7 +143,8 @@ class Shell:
                 self.variables |= dict(pair.split("=", 1) for pair in pairs if "=" in pair)
                 return 0
             case ["exit", *code]:
-                self.status = int(code[0]) % 256 if code and code[0].isdecimal() else self.status
+                if code and code[0].isdecimal():
+                    self.status = int(code[0]) % 256
                 raise _Exit
             case ["cd", folder] if self.phone.files.is_dir(posixpath.join(self.cwd, folder)):
                 self.cwd = posixpath.normpath(posixpath.join(self.cwd, folder))
@@ -153,7 +168,7 @@ class Shell:
         if name not in self.phone.commands:
             streams.stderr += f"/system/bin/sh: {name}: inaccessible or not found\n".encode()
             return 127
-        if name in _SERVICE_CLIENTS and next(self._service_calls):
+        if name in _SERVICE_CLIENTS and next(self._service_calls) > 0:
             self.phone.wait(self.phone.timing.command)
         call = Call(self.phone, self.phone.commands, name, arguments[1:], self.cwd, streams.stdin)
         call.variables = self.variables
@@ -169,16 +184,18 @@ class Shell:
 
     def _value(self, part: syntax.Part, streams: Streams) -> str:
         if isinstance(part.value, list):
-            self._apart(part.value, captured := Streams(stderr=streams.stderr))
+            captured = Streams(stderr=streams.stderr)
+            self._subshell(part.value, captured)
             return captured.stdout.decode(errors="replace").rstrip("\n")
         if not part.variable:
             return part.value
         return str(self.status) if part.value == "?" else self.variables.get(part.value, "")
 
-    def _text(self, word: syntax.Word, streams: Streams) -> str:
+    def _join(self, word: syntax.Word, streams: Streams) -> str:
         return "".join(self._value(part, streams) for part in word)
 
     def _expand(self, words: list[syntax.Word], streams: Streams) -> list[str]:
+        """Return the arguments that the words become, after splitting and globbing."""
         arguments = []
         for word in words:
             # NUL, which no word holds, marks where an unquoted value splits into fields.
@@ -189,19 +206,29 @@ class Shell:
                 text += value
                 pattern += glob.escape(value) if part.quoted else value
             for plain, wild in zip(text.split("\0"), pattern.split("\0"), strict=True):
-                if plain or any(part.quoted for part in word):
-                    arguments += (wild != glob.escape(plain) and self._glob(wild)) or [plain]
+                has_wildcards = wild != glob.escape(plain)
+                paths = self._glob(wild) if has_wildcards else []
+                if paths:
+                    arguments += paths
+                elif plain or any(part.quoted for part in word):
+                    arguments.append(plain)
         return arguments
 
     def _glob(self, pattern: str) -> list[str]:
         found = ["/" if pattern.startswith("/") else ""]
         with self.phone.lock:
             for piece in filter(None, pattern.split("/")):
-                found = [
-                    posixpath.join(folder, name)
-                    for folder in found
-                    if (node := self.phone.files.get(posixpath.join(self.cwd, folder)))
-                    for name in ([piece] if piece in (".", "..") else sorted(node.children))
-                    if fnmatch.fnmatchcase(name, piece) and (name[0] != "." or piece[0] == ".")
-                ]
+                found = [path for folder in found for path in self._matches(folder, piece)]
         return found
+
+    def _matches(self, folder: str, piece: str) -> list[str]:
+        """Return the paths in a folder whose names match one piece of a pattern."""
+        node = self.phone.files.get(posixpath.join(self.cwd, folder))
+        if node is None:
+            return []
+        if piece in (".", ".."):
+            return [posixpath.join(folder, piece)]
+        names = [name for name in sorted(node.children) if fnmatch.fnmatchcase(name, piece)]
+        if not piece.startswith("."):
+            names = [name for name in names if not name.startswith(".")]
+        return [posixpath.join(folder, name) for name in names]

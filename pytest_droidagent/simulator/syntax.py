@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 
 class ShellSyntaxError(Exception):
-    pass
+    """The script is not in the language, or uses a part of it that is left out."""
 
 
 class Part(NamedTuple):
@@ -43,6 +43,8 @@ class Subshell:
 
 @dataclass
 class Command:
+    """Either words to run, or one compound command; with its redirections."""
+
     words: list[Word] = field(default_factory=list)
     compound: If | For | Subshell | Script | None = None
     #: Each a file descriptor, an operator and a target.
@@ -51,6 +53,8 @@ class Command:
 
 @dataclass
 class Pipeline:
+    """Commands joined by ``|``."""
+
     #: What joins it to the one before: ``;``, ``&&`` or ``||``.
     joiner: str
     negated: bool
@@ -75,15 +79,21 @@ def parse(source: str) -> Script:
 
 
 class _Parser:
+    """Reads by recursive descent. Each method takes what it names, and moves past it."""
+
     def __init__(self, source: str) -> None:
-        self.source, self.at = source, 0
+        self.source = source
+        self.at = 0
 
     def match(self, pattern: str) -> re.Match[str] | None:
-        if found := re.compile(pattern, re.DOTALL).match(self.source, self.at):
+        """Take the pattern if it comes next."""
+        found = re.compile(pattern, re.DOTALL).match(self.source, self.at)
+        if found:
             self.at = found.end()
         return found
 
     def token(self, pattern: str) -> re.Match[str] | None:
+        """Skip blanks and a comment, and then take the pattern if it comes next."""
         self.match(r"(?:[ \t]|\\\n)*(?:#[^\n]*)?")
         return self.match(pattern)
 
@@ -106,11 +116,13 @@ class _Parser:
                 pass
             if joiner == ";" and self.token(rf"(?=\Z|{_CLOSERS})"):
                 return script
-            negated, commands = self.keyword("!"), [self.command()]
+            negated = self.keyword("!")
+            commands = [self.command()]
             while self.token(r"\|(?!\|)\s*"):
                 commands.append(self.command())
             script.append(Pipeline(joiner, negated, commands))
-            if not (found := self.token(r"&&|\|\||[;&\n]")):
+            found = self.token(r"&&|\|\||[;&\n]")
+            if not found:
                 return script
             joiner = found[0] if len(found[0]) == 2 else ";"
 
@@ -122,21 +134,35 @@ class _Parser:
     def command(self) -> Command:
         command = Command(compound=self.compound())
         while True:
-            if found := self.token(r"([012])?(>>|>&|>|<)"):
-                if not (target := self.word()):
-                    raise self.unexpected()
-                command.redirects.append((int(found[1] or found[2] != "<"), found[2], target))
-            elif command.compound is None and (word := self.word()):
-                command.words.append(word)
-            elif command == Command():
-                raise self.unexpected()
-            else:
-                return command
+            redirect = self.redirect()
+            if redirect:
+                command.redirects.append(redirect)
+                continue
+            word = self.word() if command.compound is None else []
+            if not word:
+                break
+            command.words.append(word)
+        if command == Command():
+            raise self.unexpected()
+        return command
+
+    def redirect(self) -> tuple[int, str, Word] | None:
+        found = self.token(r"([012])?(>>|>&|>|<)")
+        if not found:
+            return None
+        descriptor, operator = found.groups()
+        if descriptor is None:
+            descriptor = 0 if operator == "<" else 1
+        target = self.word()
+        if not target:
+            raise self.unexpected()
+        return int(descriptor), operator, target
 
     def compound(self) -> If | For | Subshell | Script | None:
         if self.keyword("if"):
             return self.conditional()
-        if found := self.token(r"for\s+(\w+)\s+in\b"):
+        found = self.token(r"for\s+(\w+)\s+in\b")
+        if found:
             words = list(iter(self.word, []))
             self.token(r"[;\n]\s*")
             self.expect("do")
@@ -146,7 +172,8 @@ class _Parser:
         return self.until("}") if self.keyword("{") else None
 
     def conditional(self) -> If:
-        condition, then = self.until("then"), self.script()
+        condition = self.until("then")
+        then = self.script()
         if self.keyword("elif"):
             nested = Command(compound=self.conditional())
             return If(condition, then, [Pipeline(";", False, [nested])])
@@ -155,38 +182,50 @@ class _Parser:
         return If(condition, then, otherwise)
 
     def word(self) -> Word:
+        """Take the next word. It is empty if an operator or the end comes first."""
         self.token("")
         word = []
-        while True:
-            if found := self.match(r"'([^']*)'|\\(.)"):
-                word.append(Part(found[1] or found[2] or "", True))
-            elif self.match('"'):
-                word += self.double_quoted()
-            elif part := self.expansion(quoted=False):
-                word.append(part)
-            elif found := self.match(r"[^\s;&|()<>'\"\\$`]+|\$|\\\Z"):
-                word.append(Part(found[0], False))
-            elif self.match("['`]"):
-                raise ShellSyntaxError("no closing quote")
-            else:
-                return word
-
-    def double_quoted(self) -> Word:
-        word = [Part("", True)]
-        while not self.match('"'):
-            if part := self.expansion(quoted=True):
-                word.append(part)
-            elif found := self.match(r'\\([$`"\\])|([^"\\$`]+|[\\$])'):
-                word.append(Part(found[1] or found[2], True))
-            else:
-                raise ShellSyntaxError("no closing quote")
+        for parts in iter(self.next_parts, []):
+            word += parts
         return word
 
+    def next_parts(self) -> list[Part]:
+        """Take one quoted or unquoted stretch of a word."""
+        found = self.match(r"'([^']*)'|\\(.)")
+        if found:
+            return [Part(found[1] or found[2] or "", quoted=True)]
+        if self.match('"'):
+            return self.double_quoted()
+        expansion = self.expansion(quoted=False)
+        if expansion:
+            return [expansion]
+        found = self.match(r"[^\s;&|()<>'\"\\$`]+|\$|\\\Z")
+        if found:
+            return [Part(found[0], quoted=False)]
+        if self.match("['`]"):
+            raise ShellSyntaxError("no closing quote")
+        return []
+
+    def double_quoted(self) -> list[Part]:
+        parts = [Part("", quoted=True)]
+        while not self.match('"'):
+            parts.append(self.expansion(quoted=True) or self.quoted_text())
+        return parts
+
+    def quoted_text(self) -> Part:
+        found = self.match(r'\\([$`"\\])|([^"\\$`]+|[\\$])')
+        if not found:
+            raise ShellSyntaxError("no closing quote")
+        return Part(found[1] or found[2], quoted=True)
+
     def expansion(self, *, quoted: bool) -> Part | None:
+        """Take a command substitution or a variable, if one comes next."""
         if self.match(r"\$\("):
             return Part(self.until(")"), quoted)
-        if found := self.match(r"`([^`]*)`"):
+        found = self.match(r"`([^`]*)`")
+        if found:
             return Part(parse(found[1]), quoted)
-        if found := self.match(r"\$(?:\{(\w+)\}|([A-Za-z_]\w*|[\d?$#@*!]))"):
+        found = self.match(r"\$(?:\{(\w+)\}|([A-Za-z_]\w*|[\d?$#@*!]))")
+        if found:
             return Part(found[1] or found[2], quoted, variable=True)
         return None

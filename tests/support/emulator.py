@@ -60,7 +60,8 @@ def open_grpc(phone, port, mark):
 
 
 def main():
-    options, home = parse(), Path(os.environ["ANDROID_AVD_HOME"])
+    options = parse()
+    home = Path(os.environ["ANDROID_AVD_HOME"])
     console_port, adb_port = map(int, options.ports.split(","))
     # Like the real crash handler, it outlives the emulator and holds its output open.
     handler = subprocess.Popen(["sleep", "3600"])
@@ -92,7 +93,8 @@ def main():
     if "seed" in avd:
         boots = (home / "launches.jsonl").read_text().count(options.ports)
         faults.at_random(avd["seed"] + console_port + 1000 * boots, **avd["rates"])
-    adbd, booted = Adbd(faults, adb_port), time.monotonic() + avd.get("boot", 0)
+    adbd = Adbd(faults, adb_port)
+    booted = time.monotonic() + avd.get("boot", 0)
     while not faults.dead:
         if time.monotonic() > booted:
             phone.properties["sys.boot_completed"] = "1"

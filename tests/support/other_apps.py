@@ -51,8 +51,12 @@ OTHERS = ("camera", "chrome", "clock", "dialer", "simple draw pro", "simple gall
 def columns(table):
     if isinstance(table, str):
         return table
-    row, key = getattr(load("task_evals.utils.sqlite_schema_utils"), table[0]), table[1]
-    return ", ".join(f'"{f.name}"' + " INTEGER PRIMARY KEY" * (f.name == key) for f in fields(row))
+    row_class, key = table
+    row = getattr(load("task_evals.utils.sqlite_schema_utils"), row_class)
+    definitions = {field.name: f'"{field.name}"' for field in fields(row)}
+    if key in definitions:
+        definitions[key] += " INTEGER PRIMARY KEY"
+    return ", ".join(definitions.values())
 
 
 class Blank(Page):
@@ -69,7 +73,8 @@ class StandIn(App):
 
     def __init__(self, phone, name, databases=None):
         super().__init__(phone, apps.package_of(name) or name)
-        self.name, self.databases = name, databases or DATABASES.get(name, {})
+        self.name = name
+        self.databases = databases or DATABASES.get(name, {})
 
     def prepare(self):
         files = self.phone.files
@@ -98,7 +103,8 @@ class Clipper(StandIn):
 
 
 class Telephony(StandIn):
-    PACKAGE, FILE = "com.android.providers.telephony", "databases/mmssms.db"
+    PACKAGE = "com.android.providers.telephony"
+    FILE = "databases/mmssms.db"
 
     def __init__(self, phone):
         tables = {"sms": "_id INTEGER PRIMARY KEY, address, date, body, box", "threads": "_id"}

@@ -14,6 +14,8 @@ Row = dict[str, object]
 
 @dataclass
 class Intent:
+    """A request to open a page, or a broadcast."""
+
     action: str = ""
     data: str = ""
     type: str = ""
@@ -29,7 +31,8 @@ class Intent:
 
     def __str__(self) -> str:
         parts = {"act": self.action, "dat": self.data, "cmp": self.component or self.package}
-        return f"Intent {{ {' '.join(f'{key}={value}' for key, value in parts.items() if value)} }}"
+        given = " ".join(f"{key}={value}" for key, value in parts.items() if value)
+        return f"Intent {{ {given} }}"
 
 
 class App:
@@ -57,27 +60,28 @@ class App:
         """Make the files that its first launch would."""
 
     def main(self) -> Page | None:
+        """Return the page that the launcher opens, if there is one."""
         return None
 
     def open(self, intent: Intent) -> Page | None:
-        """The page for an intent, if this app takes it."""
+        """Return the page for an intent, if this app takes it."""
         name = intent.component.partition("/")[2].removeprefix(self.package)
         return self.main() if intent.is_launch and name in ("", self.activity) else None
 
     def receive(self, intent: Intent) -> str | None:
-        """The result of a broadcast, as ``am`` prints it, if this app answers it."""
+        """Return the result of a broadcast, as ``am`` prints it, if this app answers it."""
         return None
 
     def query(self, uri: str) -> list[Row] | None:
-        """The rows at a content address, if this app provides it."""
+        """Return the rows at a content address, if this app provides it."""
         return None
 
     def insert(self, uri: str, values: Row) -> int | None:
-        """Add a row and give its id, if this app provides the address."""
+        """Add a row and return its id, if this app provides the address."""
         return None
 
     def delete(self, uri: str, matches: Callable[[Row], bool]) -> int | None:
-        """Delete rows and give their number, if this app provides the address."""
+        """Delete rows and return their number, if this app provides the address."""
         return None
 
     def killed(self) -> None:

@@ -33,25 +33,24 @@ class Contacts(App):
 
 
 class People(Page):
+    """The list of contacts, below a search box."""
+
     def __init__(self, app: Context) -> None:
         super().__init__(app)
         self.search = Field()
+
+    def row(self, contact: Contact) -> View:
+        show = partial(self.open, Card(self.app, contact))
+        return kit.row(contact.name, show, icon="person", ids=("cliv_name_textview", ""))
 
     def render(self) -> View:
         search = kit.text_box(
             self.search, "Search contacts", (42, 149, 996, 126), "open_search_bar"
         )
         search.style = Style(fill=FAINT, radius=63, padding=60)
-        rows = [
-            kit.row(
-                c.name,
-                partial(self.open, Card(self.app, c)),
-                icon="person",
-                ids=("cliv_name_textview", ""),
-            )
-            for c in sorted(AddressBook(self.phone).all(), key=lambda contact: contact.name.lower())
-            if self.search.text.lower() in c.name.lower()
-        ]
+        contacts = sorted(AddressBook(self.phone).all(), key=lambda contact: contact.name.lower())
+        wanted = self.search.text.lower()
+        rows = [self.row(contact) for contact in contacts if wanted in contact.name.lower()]
         empty = kit.label("No contacts yet", (0, 1100, WIDTH, 80), "text1", size=56, align="center")
         create = partial(self.open, Editor(self.app, Contact()))
         return kit.window(
@@ -62,6 +61,8 @@ class People(Page):
 
 
 class Card(Page):
+    """One contact's details."""
+
     activity = "com.google.android.apps.contacts.quickcontact.QuickContactActivity"
 
     def __init__(self, app: Context, contact: Contact) -> None:
@@ -96,14 +97,10 @@ class Card(Page):
             "Email": contact.email,
             "Company": contact.company,
         }
-        rows = [
-            kit.label("Contact info", (42, 42, 600, 60), "title"),
-            *(
-                kit.row(text, None, kind, ids=("header", "sub_header"))
-                for kind, text in details.items()
-                if text
-            ),
-        ]
+        rows = [kit.label("Contact info", (42, 42, 600, 60), "title")]
+        for kind, text in details.items():
+            if text:
+                rows.append(kit.row(text, None, kind, ids=("header", "sub_header")))
         card = View(
             "CardView", (42, 950, 996, 215 * len(rows) - 80), kit.stack(rows), id="contact_card"
         )
@@ -112,6 +109,8 @@ class Card(Page):
 
 
 class Editor(Page):
+    """The form for a new contact, or for changing one."""
+
     activity = "com.google.android.apps.contacts.editor.ContactEditorActivity"
     HINTS = (
         ("first", "First name"),
@@ -123,7 +122,8 @@ class Editor(Page):
 
     def __init__(self, app: Context, contact: Contact) -> None:
         super().__init__(app)
-        self.contact, self.phone_label = contact, contact.phone_label
+        self.contact = contact
+        self.phone_label = contact.phone_label
         self.fields = {name: Field(getattr(contact, name)) for name, _ in self.HINTS}
 
     @property
@@ -132,7 +132,8 @@ class Editor(Page):
         return replace(self.contact, phone_label=self.phone_label, **texts)  # type: ignore[arg-type]
 
     def save(self) -> None:
-        if (contact := self.entered).name:
+        contact = self.entered
+        if contact.name:
             AddressBook(self.phone).save(contact)
             vars(self.contact).update(vars(contact))  # the card behind shows this object
             if not any(isinstance(page, Card) for page in self.app.windows.pages):
@@ -169,9 +170,11 @@ class Editor(Page):
             kit.text_box(self.fields[name], hint, (137, 45, 796, 149)) for name, hint in self.HINTS
         ]
         arrow = View("ImageButton", (323, 11, 126, 126), id="text_input_end_icon")
-        arrow.description, arrow.style = "Show dropdown menu", Style(icon="dropdown")
+        arrow.description = "Show dropdown menu"
+        arrow.style = Style(icon="dropdown")
         kind = View("Spinner", (137, 36, 449, 149), [arrow], text=self.phone_label)
-        kind.description, kind.on_click = f"{self.phone_label} Phone", self.pick_label
+        kind.description = f"{self.phone_label} Phone"
+        kind.on_click = self.pick_label
         kind.style = Style(outline=OUTLINE, radius=12, padding=40)
         form.insert(4, kind)
         scroller = kit.scroller(

@@ -150,7 +150,7 @@ def _summary(contact: Contact) -> Row:
 
 
 def _data(contact: Contact) -> Iterator[Row]:
-    """The contact as rows of ``ContactsContract.Data``."""
+    """Yield the contact as rows of ``ContactsContract.Data``."""
     name = f"{contact.first} {contact.last}".strip()
     values: dict[str, tuple[object, ...]] = {
         "name": (name, contact.first or None, contact.last or None),

@@ -30,6 +30,8 @@ class Documents(App):
 
 
 class Browser(Folder):
+    """A folder's entries, below the path that leads to it."""
+
     bottom = BOTTOM
 
     def __init__(self, app: Context) -> None:
@@ -64,7 +66,8 @@ class Browser(Folder):
         if not self.selected:
             items = {"New folder": partial(self.ask, "New folder", "", self.make_folder), **items}
         else:
-            items |= {f"{v.title()} to…": partial(self.pick, v) for v in ("COPY", "MOVE")}
+            items["Copy to…"] = partial(self.pick, "COPY")
+            items["Move to…"] = partial(self.pick, "MOVE")
         if len(self.selected) == 1:
             items["Rename"] = partial(self.ask, "Rename", self.selected[0], self.rename)
         Menu(self, items)
@@ -86,7 +89,8 @@ class Browser(Folder):
         return kit.toolbar(f"{len(self.selected)} selected", cancel, delete, more)
 
     def crumb(self, path: str, name: str) -> View:
-        box, color = (20, 0, 40 + 21 * len(name), 110), ACCENT if path == self.path else MUTED
+        box = (20, 0, 40 + 21 * len(name), 110)
+        color = ACCENT if path == self.path else MUTED
         view = kit.label(name, box, "breadcrumb_text", size=38, color=color, align="center")
         view.on_click = partial(self.go, path)
         return view
@@ -105,7 +109,11 @@ class Browser(Folder):
 
     def content(self) -> list[View]:
         arrow = View("ImageView", (0, 25, 60, 60), style=Style(color=MUTED, icon="forward"))
-        crumbs = [view for crumb in self.trail.items() for view in (arrow, self.crumb(*crumb))][1:]
+        crumbs: list[View] = []
+        for path, name in self.trail.items():
+            if crumbs:
+                crumbs.append(arrow)
+            crumbs.append(self.crumb(path, name))
         rows = [self.item(*entry) for entry in self.entries()]
         empty = kit.label("No items", (0, 1100, WIDTH, 80), "message", size=52, align="center")
         return [
@@ -126,10 +134,11 @@ class Picker(Browser):
 
     def __init__(self, app: Context, verb: str, on_pick: Callable[[str], None]) -> None:
         super().__init__(app)
-        self.verb, self.on_pick = verb, on_pick
+        self.verb = verb
+        self.on_pick = on_pick
 
     def toggle(self, name: str) -> None:
-        """Nothing is selected here."""
+        """Do nothing, since a picker has no selection."""
 
     def more(self) -> None:
         Menu(self, {"New folder": partial(self.ask, "New folder", "", self.make_folder)})

@@ -13,7 +13,9 @@ from ..ui.view import ACCENT, FAINT, INK, MUTED, PAPER, WIDTH, Style, View
 from .app import App
 from .expense_book import CATEGORIES, Expense, ExpenseBook
 
-_INCOME, _RECENT = 2, 4
+_INCOME = 2
+#: How many expenses the home page lists.
+_RECENT = 4
 
 
 class ProExpense(App):
@@ -44,13 +46,18 @@ def _date(expense: Expense) -> str:
 
 
 class _Listing(Page):
+    """A page whose rows are expenses."""
+
     def row(self, expense: Expense) -> View:
-        details, ids = partial(Details, self, expense), ("tv_name", "tv_date", "tv_amount")
+        details = partial(Details, self, expense)
+        ids = ("tv_name", "tv_date", "tv_amount")
         amount = _amount(expense.cents)
         return kit.entry(expense.name, details, _date(expense), amount, icon="wallet", ids=ids)
 
 
 class Home(_Listing):
+    """The totals, and the most recent expenses."""
+
     def show_log(self) -> None:
         self.open(Log(self.app))
 
@@ -59,8 +66,9 @@ class Home(_Listing):
         places = [("Home", "wallet", lambda: None), ("Expense Logs", "menu", self.show_log)]
         drawer = partial(Drawer, self, places, "design_menu_item_text")
         totals = [kit.label("Totals", (42, 20, 400, 90), size=48)]
-        for left, name in ((42, "Income"), (520, "Outcome")):
-            cents = sum(e.cents for e in expenses if (e.category == _INCOME) == (name == "Income"))
+        income = sum(expense.cents for expense in expenses if expense.category == _INCOME)
+        outcome = sum(expense.cents for expense in expenses) - income
+        for left, name, cents in ((42, "Income", income), (520, "Outcome", outcome)):
             totals += [
                 kit.label(name, (left, 120, 400, 60), size=36, color=MUTED),
                 kit.label(
@@ -85,22 +93,28 @@ class Home(_Listing):
 
 
 class Log(_Listing):
+    """All the expenses, with the newest first."""
+
     def render(self) -> View:
         bar = kit.toolbar("Expense Logs", kit.icon_button("back", "Navigate up", self.close))
         return kit.window(bar, kit.scroller(map(self.row, _book(self).all()), "rv_expense"))
 
 
 class Details(Popup):
+    """One expense, in a sheet at the bottom of the screen."""
+
     def __init__(self, owner: Page, expense: Expense) -> None:
         super().__init__(owner)
-        self.owner, self.expense = owner, expense
+        self.owner = owner
+        self.expense = expense
 
     def ask_to_delete(self) -> None:
         buttons = {"CANCEL": None, "CONFIRM": partial(_book(self).delete, self.expense)}
         Alert(self.owner, "Delete Items", buttons, "1 Item will be deleted!")
 
     def render(self) -> View:
-        expense, edit = self.expense, partial(self.open, Form(self.app, self.expense))
+        expense = self.expense
+        edit = partial(self.open, Form(self.app, self.expense))
         delete = partial(self.choose, self.ask_to_delete)
         heading = [
             kit.label("Expense Detail", (63, 10, 600, 147), size=52),
@@ -126,11 +140,16 @@ class Details(Popup):
 
 
 class Form(Page):
+    """The form for a new expense, or for changing one."""
+
     def __init__(self, app: Context, expense: Expense) -> None:
         super().__init__(app)
-        self.expense, self.category, self.error = expense, expense.category, ""
+        self.expense = expense
+        self.category = expense.category
+        self.error = ""
         amount = f"{expense.cents / 100:.2f}" if expense.id else ""
-        self.name, self.note = Field(expense.name), Field(expense.note)
+        self.name = Field(expense.name)
+        self.note = Field(expense.note)
         self.amount = Field(amount, accepts="0123456789.")
 
     def save(self) -> None:
@@ -138,27 +157,37 @@ class Form(Page):
             self.error = "Enter an amount"
             return
         now = int(self.phone.now.timestamp() * 1000)
-        name, note = self.name.text.strip(), self.note.text.strip()
-        cents, created = int(Decimal(self.amount.text) * 100), self.expense.created or now
-        _book(self).save(Expense(self.expense.id, name, cents, self.category, note, created, now))
+        expense = Expense(
+            id=self.expense.id,
+            name=self.name.text.strip(),
+            cents=int(Decimal(self.amount.text) * 100),
+            category=self.category,
+            note=self.note.text.strip(),
+            created=self.expense.created or now,
+            modified=now,
+        )
+        _book(self).save(expense)
         self.close()
 
     def chip(self, number: int, name: str) -> View:
         chosen = number == self.category
-        fill, color = (ACCENT, PAPER) if chosen else (FAINT, INK)
+        fill = ACCENT if chosen else FAINT
+        color = PAPER if chosen else INK
         chip = kit.label(name, (16, 15, 56 + 20 * len(name), 110), "tv_name")
         chip.style = Style(38, color, "center", fill, radius=55)
-        chip.selected, chip.on_click = chosen, partial(setattr, self, "category", number)
+        chip.selected = chosen
+        chip.on_click = partial(setattr, self, "category", number)
         return chip
 
     def render(self) -> View:
         title = "Update Data" if self.expense.id else "Expense Entry"
         error = kit.label(self.error, (82, 700, 900, 60), "textinput_error", size=36, color=ACCENT)
+        errors = [error] if self.error else []
         return kit.window(
             kit.toolbar(title, kit.icon_button("back", "Navigate up", self.close)),
             kit.text_box(self.name, "Name", (42, 340, 996, 149), "edt_name"),
             kit.text_box(self.amount, "Amount", (42, 540, 996, 149), "edt_amount"),
-            *[error] * bool(self.error),
+            *errors,
             kit.strip((self.chip(*pair) for pair in CATEGORIES.items()), "rv_category", 770, 140),
             kit.text_box(self.note, "Note", (42, 960, 996, 149), "edt_note"),
             kit.button("SAVE", (42, 1190, 996, 132), self.save, "btn_save", filled=True),

@@ -8,15 +8,19 @@ from typing import Any
 from ..database import database
 from ..state import PhoneState
 
-CATEGORIES = dict(
-    enumerate(
-        (
-            *("Others", "Income", "Food", "Housing", "Social", "Entertainment"),
-            *("Transportation", "Clothes", "Health Care", "Education", "Donation"),
-        ),
-        start=1,
-    )
-)
+CATEGORIES = {
+    1: "Others",
+    2: "Income",
+    3: "Food",
+    4: "Housing",
+    5: "Social",
+    6: "Entertainment",
+    7: "Transportation",
+    8: "Clothes",
+    9: "Health Care",
+    10: "Education",
+    11: "Donation",
+}
 _TABLE = """CREATE TABLE IF NOT EXISTS expense (
     expense_id INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, name TEXT, amount INTEGER NOT NULL,
     category INTEGER NOT NULL, note TEXT,

@@ -15,7 +15,8 @@ class Folder(Page):
 
     def __init__(self, app: Context, root: str) -> None:
         super().__init__(app)
-        self.root = self.path = root
+        self.root = root
+        self.path = root
         self.selected: list[str] = []
         self.by_date = False
 
@@ -23,7 +24,8 @@ class Folder(Page):
         return listing(self.phone.files, self.path, by_date=self.by_date)
 
     def go(self, path: str) -> None:
-        self.path, self.selected = posixpath.normpath(path), []
+        self.path = posixpath.normpath(path)
+        self.selected = []
         self.offsets.clear()
 
     def back(self) -> None:
@@ -35,9 +37,10 @@ class Folder(Page):
             self.close()
 
     def tap(self, name: str) -> None:
+        path = f"{self.path}/{name}"
         if self.selected:
             self.toggle(name)
-        elif self.phone.files.is_dir(path := f"{self.path}/{name}"):
+        elif self.phone.files.is_dir(path):
             self.go(path)
         else:
             self.open_file(path)
@@ -52,7 +55,11 @@ class Folder(Page):
         self.selected = sorted(name for name, _ in self.entries())
 
     def sorts(self, name: str, date: str) -> dict[str, Callable[[], None]]:
-        return {title: partial(setattr, self, "by_date", title == date) for title in (name, date)}
+        """Return the menu of the two orders, with these titles."""
+        return {
+            name: partial(setattr, self, "by_date", False),
+            date: partial(setattr, self, "by_date", True),
+        }
 
     @contextmanager
     def changing(self) -> Iterator[None]:
@@ -63,17 +70,18 @@ class Folder(Page):
             Alert(self, "That did not work", {"OK": None}, error.strerror or str(error))
         self.selected = []
 
-    def vacant(self, name: str, folder: str = "") -> str:
-        """The path for a new entry, which may not replace another."""
+    def new_path(self, name: str, folder: str = "") -> str:
+        """Return the path for a new entry, which may not replace another."""
         if name in ("", ".", "..") or "/" in name:
             raise OSError("This is not a valid name.")
-        if self.phone.files.get(path := f"{folder or self.path}/{name}"):
+        path = f"{folder or self.path}/{name}"
+        if self.phone.files.get(path):
             raise OSError(f"{name} already exists.")
         return path
 
     def make_folder(self, name: str) -> None:
         with self.changing():
-            self.phone.files.mkdir(self.vacant(name), parents=True)
+            self.phone.files.mkdir(self.new_path(name), parents=True)
 
     def delete(self) -> None:
         with self.changing():
@@ -83,19 +91,20 @@ class Folder(Page):
     def rename(self, name: str) -> None:
         with self.changing():
             if name != self.selected[0]:
-                self.phone.files.move(f"{self.path}/{self.selected[0]}", self.vacant(name))
+                self.phone.files.move(f"{self.path}/{self.selected[0]}", self.new_path(name))
 
     def transfer(self, keep: bool, folder: str) -> None:
         """Copy the selection to ``folder`` if ``keep``, else move it."""
         carry = self.phone.files.copy if keep else self.phone.files.move
         with self.changing():
             for name in self.selected:
-                carry(f"{self.path}/{name}", self.vacant(name, folder))
+                carry(f"{self.path}/{name}", self.new_path(name, folder))
 
 
 def listing(files: FileSystem, path: str, *, by_date: bool = False) -> list[tuple[str, Node]]:
-    """Folders first, then by name or with the newest first. Hidden entries are left out."""
-    children = folder.children if (folder := files.get(path)) else {}
+    """Return a folder's visible entries: folders first, then by name or with the newest first."""
+    folder = files.get(path)
+    children = folder.children if folder else {}
     shown = [(name, children[name]) for name in sorted(children, key=str.lower) if name[0] != "."]
     if by_date:
         shown.sort(key=lambda entry: entry[1].modified, reverse=True)

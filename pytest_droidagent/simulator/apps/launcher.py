@@ -37,18 +37,20 @@ class Home(Page):
     def _icons(self, top: int) -> list[View]:
         apps = [app for app in self.system.apps.values() if app.label]
         apps.sort(key=lambda app: app.label)
-        return [
-            View(
+        icons = []
+        for position, app in enumerate(apps):
+            row, column = divmod(position, 4)
+            icon = View(
                 "TextView",
-                (48 + 246 * (place % 4), top + 300 * (place // 4), 246, 282),
+                (48 + 246 * column, top + 300 * row, 246, 282),
                 id="icon" if self.drawer_open else "",
                 text=app.label,
                 description=app.label,
                 on_click=partial(self.system.start, Intent(package=app.package)),
                 style=Style(36, align="below", icon=app.icon),
             )
-            for place, app in enumerate(apps)
-        ]
+            icons.append(icon)
+        return icons
 
     def render(self) -> View:
         full = (0, 0, WIDTH, HEIGHT)

@@ -32,17 +32,22 @@ class Markor(App):
 
 
 class Notebook(Folder):
+    """The list of notes and folders."""
+
     def open_file(self, path: str) -> None:
         with self.changing():
             self.open(Editor(self.app, path))
 
     def make_note(self, name: str) -> None:
         with self.changing():
-            self.phone.files.write(path := self.vacant(name), b"", parents=True)
+            path = self.new_path(name)
+            self.phone.files.write(path, b"", parents=True)
             self.open_file(path)
 
     def ask_to_delete(self) -> None:
-        names = "\n".join(self.selected[:5] + ["..."] * (len(self.selected) > 5))
+        names = "\n".join(self.selected[:5])
+        if len(self.selected) > 5:
+            names += "\n..."
         Alert(self, "Confirm Delete", {"CANCEL": None, "OK": self.delete}, names)
 
     def ask_to_rename(self) -> None:
@@ -50,8 +55,9 @@ class Notebook(Folder):
 
     def more(self) -> None:
         items: dict[str, Handler] = {"Select all": self.select_all}
-        for verb in ("Move", "Copy") if self.selected else ():
-            items[verb] = partial(Destination, self, verb, partial(self.transfer, verb == "Copy"))
+        if self.selected:
+            items["Move"] = partial(Destination, self, "Move", partial(self.transfer, False))
+            items["Copy"] = partial(Destination, self, "Copy", partial(self.transfer, True))
         Menu(self, items)
 
     def bar(self) -> View:
@@ -61,12 +67,14 @@ class Notebook(Folder):
             title = "Markor" if self.path == self.root else posixpath.basename(self.path)
             sort = kit.icon_button("sort", "Sort by", order, "action_sort")
             return kit.toolbar(title, None, sort, more)
-        actions = [
-            kit.icon_button("edit", "Rename", self.ask_to_rename, "action_rename_selected_item"),
-            kit.icon_button("delete", "Delete", self.ask_to_delete, "action_delete_selected_items"),
-        ]
-        count = len(self.selected)
-        return kit.toolbar(f"{count} selected", None, *actions[count > 1 :], more)
+        rename = kit.icon_button(
+            "edit", "Rename", self.ask_to_rename, "action_rename_selected_item"
+        )
+        delete = kit.icon_button(
+            "delete", "Delete", self.ask_to_delete, "action_delete_selected_items"
+        )
+        actions = [rename, delete] if len(self.selected) == 1 else [delete]
+        return kit.toolbar(f"{len(self.selected)} selected", None, *actions, more)
 
     def item(self, name: str, node: Node) -> View:
         row = kit.entry(
@@ -100,17 +108,18 @@ def _parent(go_up: Handler, width: int = WIDTH) -> View:
 
 
 class New(Alert):
-    """One dialog makes both: OK a note, with the extension, and FOLDER a folder, without."""
+    """Asks for a name. OK makes a note with the extension, and FOLDER a folder without."""
 
     def __init__(self, owner: Notebook) -> None:
-        self.name, self.extension = name, extension = Field(), Field(".md")
+        self.name = Field()
+        self.extension = Field(".md")
         buttons: dict[str, Handler | None] = {
-            "FOLDER": lambda: owner.make_folder(name.text.strip()),
+            "FOLDER": lambda: owner.make_folder(self.name.text.strip()),
             "CANCEL": None,
-            "OK": lambda: owner.make_note(name.text.strip() + extension.text.strip()),
+            "OK": lambda: owner.make_note(self.name.text.strip() + self.extension.text.strip()),
         }
         super().__init__(owner, "New file or folder", buttons)
-        self.give_focus(name)
+        self.give_focus(self.name)
 
     def body(self) -> list[View]:
         hint = "" if self.name.text else "my_note"
@@ -123,6 +132,8 @@ class New(Alert):
 
 
 class Destination(Alert):
+    """Asks for the folder to which a selection should go."""
+
     top = 400
 
     def __init__(self, owner: Notebook, verb: str, on_pick: Callable[[str], None]) -> None:
@@ -135,7 +146,9 @@ class Destination(Alert):
         self.offsets.clear()
 
     def body(self) -> list[View]:
-        rows = [_parent(partial(self.go, ".."), 940)] * (self.path != NOTEBOOK)
+        rows = []
+        if self.path != NOTEBOOK:
+            rows.append(_parent(partial(self.go, ".."), 940))
         rows += [
             kit.entry(name, partial(self.go, name), icon="folder", width=940, ids=_IDS)
             for name, node in listing(self.phone.files, self.path)
@@ -148,13 +161,14 @@ class Destination(Alert):
 
 
 class Editor(Page):
-    """As the real one, it also saves whenever it leaves the screen."""
+    """Edits a note. Like the real editor, it also saves whenever it leaves the screen."""
 
     activity = ".activity.DocumentActivity"
 
     def __init__(self, app: Context, path: str) -> None:
         super().__init__(app)
-        self.path, self.saved = path, self.phone.files.read(path).decode(errors="replace")
+        self.path = path
+        self.saved = self.phone.files.read(path).decode(errors="replace")
         self.note = Field(self.saved, multiline=True)
 
     def save(self) -> None:

@@ -57,11 +57,15 @@ class Settings(App):
 
 
 class _Preferences(Page):
+    """A page whose rows lead to sections."""
+
     def link(self, title: str, summary: str = "", icon: str = "") -> View:
         return row(title, partial(self.open, Section(self.app, title)), summary, icon=icon)
 
 
 class Home(_Preferences):
+    """The search bar, and the list of sections."""
+
     def render(self) -> View:
         hint = label(
             "Search settings", (165, 34, 600, 74), "search_action_bar_title", size=52, color=MUTED
@@ -78,6 +82,8 @@ class Home(_Preferences):
 
 
 class Search(Page):
+    """Lists the settings whose names hold what is typed."""
+
     def __init__(self, app: Context) -> None:
         super().__init__(app)
         self.query = Field()
@@ -99,6 +105,8 @@ class Search(Page):
 
 
 class Section(_Preferences):
+    """Any page below the first. Its title decides its rows."""
+
     activity = ".SubSettings"
 
     def __init__(self, app: Context, title: str) -> None:
@@ -146,10 +154,12 @@ class Section(_Preferences):
             self.link("AndroidWifi", "Connected", "wifi"),
             self.link("Add network", "", "plus"),
         ]
+        if not self.phone.is_on("wifi"):
+            networks = []
         return [
             self.link("T-Mobile", "Connected / 3G", "signal"),
             self.switch("Wi-Fi", "wifi"),
-            *networks * self.phone.is_on("wifi"),
+            *networks,
             self.link(
                 "Network preferences", "Wi\N{NON-BREAKING HYPHEN}Fi turns back on automatically"
             ),
@@ -173,11 +183,11 @@ class Section(_Preferences):
         return [self.link(name, icon=icon) for name, icon in icons.items()]
 
     def bluetooth(self) -> list[View]:
-        more = [
-            self.link("Device name", "Simulated phone"),
-            self.link("Pair new device", "", "plus"),
-        ]
-        return [self.switch("Use Bluetooth", "bluetooth"), *more * self.phone.is_on("bluetooth")]
+        rows = [self.switch("Use Bluetooth", "bluetooth")]
+        if self.phone.is_on("bluetooth"):
+            rows.append(self.link("Device name", "Simulated phone"))
+            rows.append(self.link("Pair new device", "", "plus"))
+        return rows
 
     def display(self) -> list[View]:
         return [

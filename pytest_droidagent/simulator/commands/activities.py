@@ -120,8 +120,9 @@ def monkey(call: Call) -> str:
 
 
 def _install(call: Call, path: str) -> None:
-    """An APK's code cannot run here: it becomes a package with no screens."""
-    if (package := package_name(call.phone.files.read(call.path(path)))) is None:
+    """Install an APK as a package with no screens, since its code cannot run here."""
+    package = package_name(call.phone.files.read(call.path(path)))
+    if package is None:
         raise Failure(f"Failure [INSTALL_PARSE_FAILED_NOT_APK: Failed to parse {path}]")
     if package not in call.phone.apps:
         call.phone.install(App(call.phone, package))

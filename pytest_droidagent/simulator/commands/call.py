@@ -19,12 +19,14 @@ _WRITABLE = ("/sdcard/", "/storage/emulated/0/", "/storage/self/primary/", "/dat
 
 @dataclass
 class Failure(Exception):
+    """Ends a program, with a message on its standard error and an exit status."""
+
     message: str = ""
     status: int = 1
 
 
 def reachable(phone: PhoneState, path: str, *, write: bool = False) -> str:
-    """``path``, unless only root may use it and adbd is not root."""
+    """Return ``path``, unless only root may use it and adbd is not root."""
     normal = f"/{posixpath.normpath(path).lstrip('/')}/"
     private = write or normal.startswith("/data/")
     if private and not phone.rooted and not normal.startswith(_WRITABLE):
@@ -54,12 +56,13 @@ class Call:
         self.stdout += output.encode() if isinstance(output, str) else output
 
     def path(self, path: str, *, write: bool = False) -> str:
+        """Return the absolute path, if the caller may use it."""
         if not path:
             raise fail(errno.ENOENT, path)
         return reachable(self.phone, posixpath.join(self.cwd, path), write=write)
 
     def options(self, short: str, *long: str) -> tuple[dict[str, str], list[str]]:
-        """The options, without their dashes, and the other arguments; as ``getopt`` reads them."""
+        """Return the options, without their dashes, and the other arguments."""
         try:
             pairs, rest = getopt.gnu_getopt(self.args, short, list(long))
         except getopt.GetoptError as error:
@@ -67,7 +70,7 @@ class Call:
         return {name.lstrip("-"): value for name, value in pairs}, rest
 
     def inputs(self, paths: list[str]) -> bytes:
-        """The named files one after another, or else the standard input."""
+        """Return the named files one after another, or else the standard input."""
         data = b"" if paths else self.stdin
         for path in paths:
             with self.reporting():
@@ -100,7 +103,8 @@ class Call:
             self.stderr += f"{self.name}: {error.filename}: {error.strerror}\n".encode()
             self.status = 1
         except Failure as failure:
-            self.stderr += f"{failure.message}\n".encode() if failure.message else b""
+            if failure.message:
+                self.stderr += f"{failure.message}\n".encode()
             self.status = failure.status
 
 

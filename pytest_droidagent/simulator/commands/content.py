@@ -11,9 +11,12 @@ from ..database import database
 from .call import Call, Command, Failure, lines
 
 T = TypeVar("T")
+#: The letters of ``--bind``, and how each reads its value.
 _TYPES: dict[str, Callable[[str], object]] = {
-    **dict.fromkeys("il", int),
-    **dict.fromkeys("fd", float),
+    "i": int,
+    "l": int,
+    "f": float,
+    "d": float,
     "b": lambda text: int(text == "true"),
     "n": lambda text: None,
     "s": str,
@@ -25,13 +28,17 @@ def content(call: Call) -> str | None:
     uri = options.get("uri", "").rstrip("/")
 
     def provided(ask: Callable[[App], T | None]) -> T:
+        """Return the answer of the first app that provides the address."""
         for app in call.phone.apps.values():
-            if (answer := ask(app)) is not None:
+            answer = ask(app)
+            if answer is not None:
                 return answer
         raise Failure(f"Error while accessing provider: no provider for {uri}", 0)
 
     matches = _condition(options.get("where", ""))
-    match verbs if uri else None:
+    if not uri:
+        raise call.unsupported()
+    match verbs:
         case ["query"]:
             rows = filter(matches, provided(lambda app: app.query(uri)))
             return _table(list(rows), options.get("projection"))
@@ -51,15 +58,21 @@ def _cell(row: Row, column: str) -> str:
 
 
 def _table(rows: list[Row], projection: str | None) -> str:
-    columns = projection.split(":") if projection else None
-    cells = (", ".join(f"{name}={_cell(row, name)}" for name in columns or row) for row in rows)
-    return lines(f"Row: {i} {text}" for i, text in enumerate(cells)) or "No result found.\n"
+    if not rows:
+        return "No result found.\n"
+    printed = []
+    for number, row in enumerate(rows):
+        columns = projection.split(":") if projection else list(row)
+        cells = ", ".join(f"{name}={_cell(row, name)}" for name in columns)
+        printed.append(f"Row: {number} {cells}")
+    return lines(printed)
 
 
 def _condition(where: str) -> Callable[[Row], bool]:
     if not where:
         return lambda row: True
-    if not (found := re.fullmatch(r"\s*(\w+)\s*=\s*(?:'([^']*)'|(\d+))\s*", where)):
+    found = re.fullmatch(r"\s*(\w+)\s*=\s*(?:'([^']*)'|(\d+))\s*", where)
+    if not found:
         raise Failure("content: this phone reads only --where \"column='value'\"")
     return lambda row: _cell(row, found[1]) == (found[3] or found[2])
 
@@ -76,7 +89,8 @@ def _bindings(args: list[str]) -> Iterator[tuple[str, object]]:
 def _statements(script: str) -> Iterator[str]:
     statement = ""
     for piece in script.split(";"):
-        if sqlite3.complete_statement(statement := f"{statement}{piece};"):
+        statement += f"{piece};"
+        if sqlite3.complete_statement(statement):
             yield statement
             statement = ""
     yield statement

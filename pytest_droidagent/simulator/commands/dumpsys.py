@@ -52,6 +52,8 @@ def dumpsys(call: Call) -> str:
                 "      SurfaceOrientation: 0\n  Viewport INTERNAL: displayId=0, orientation=0,"
                 f" logicalFrame={frame}, physicalFrame={frame}, isActive=[1]\n"
             )
+        case ["accessibility"]:
+            return f"     Bound services:{{{_bound_services(call.phone)}}}\n"
         case ["input_method"]:
             return f"  mInputShown={str(windows.keyboard_shown).lower()}\n"
         case ["simulator"]:
@@ -65,6 +67,15 @@ def dumpsys(call: Call) -> str:
             size = f"deviceWidth={WIDTH}, deviceHeight={HEIGHT}"
             return f"  DisplayViewport{{type=INTERNAL, valid=true, orientation=0, {size}}}\n"
     raise Failure(f"Can't find service: {''.join(call.args[:1])}", 0)
+
+
+def _bound_services(phone: System) -> str:
+    """List the enabled accessibility services, unless UiAutomation suppresses them."""
+    if phone.automation.services_suppressed:
+        return ""
+    enabled = phone.setting("secure", "enabled_accessibility_services").split(":")
+    packages = [service.partition("/")[0] for service in enabled if "/" in service]
+    return ", ".join(f"Service[label={package}]" for package in packages)
 
 
 def _ground_truth(phone: System) -> dict[str, object]:

@@ -5,7 +5,6 @@ import hashlib
 import posixpath
 import stat
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import UTC, datetime
 
 from ..files import Node, fail
@@ -17,7 +16,8 @@ def ls(call: Call) -> None:
     precise = sum(arg.count("l") for arg in call.args if arg.startswith("-")) > 1
 
     def line(name: str, node: Node) -> str:
-        name += "/" * ("p" in options and node.is_dir)
+        if "p" in options and node.is_dir:
+            name += "/"
         if "l" not in options:
             return name
         when = node.modified.strftime("%F %T.%f000 +0000" if precise else "%F %R")
@@ -29,11 +29,21 @@ def ls(call: Call) -> None:
             if not node.is_dir or "d" in options:
                 call.print(f"{line(path, node)}\n")
                 continue
-            entries = node.children | ({".": node, "..": node} if "a" in options else {})
-            names = [name for name in sorted(entries) if name[0] != "." or options.keys() & {*"aA"}]
-            call.print(f"{path}:\n" * (len(paths) > 1))
-            call.print(f"total {4 * len(names)}\n" * ("l" in options))
-            call.print(lines(line(name, entries[name]) for name in names))
+            entries = _listed(node, options)
+            if len(paths) > 1:
+                call.print(f"{path}:\n")
+            if "l" in options:
+                call.print(f"total {4 * len(entries)}\n")
+            call.print(lines(line(name, entries[name]) for name in sorted(entries)))
+
+
+def _listed(folder: Node, options: dict[str, str]) -> dict[str, Node]:
+    """Return the entries that ``ls`` shows with these options."""
+    if "a" in options:
+        return {**folder.children, ".": folder, "..": folder}
+    if "A" in options:
+        return folder.children
+    return {name: node for name, node in folder.children.items() if not name.startswith(".")}
 
 
 def rm(call: Call) -> None:
@@ -41,7 +51,7 @@ def rm(call: Call) -> None:
     for name in paths:
         with call.reporting():
             path = call.path(name, write=True)
-            if call.phone.files.is_dir(path) and not options.keys() & {*"rR"}:
+            if call.phone.files.is_dir(path) and not options.keys() & {"r", "R"}:
                 raise fail(errno.EISDIR, name)
             if call.phone.files.get(path) or "f" not in options:
                 call.phone.files.remove(path)
@@ -49,7 +59,8 @@ def rm(call: Call) -> None:
 
 def rmdir(call: Call) -> None:
     for name in call.args:
-        if call.phone.files.listdir(path := call.path(name, write=True)):
+        path = call.path(name, write=True)
+        if call.phone.files.listdir(path):
             raise fail(errno.ENOTEMPTY, name)
         call.phone.files.remove(path)
 
@@ -64,14 +75,17 @@ def touch(call: Call) -> None:
     files = call.phone.files
     options, names = call.options("d:")
     for name in names:
-        if not files.get(path := call.path(name, write=True)):
+        path = call.path(name, write=True)
+        if not files.get(path):
             files.write(path, b"")
-        when = options.get("d")
-        given = when and datetime.fromisoformat(when).replace(tzinfo=UTC)
-        files.node(path).modified = given or call.phone.tick()
+        if options.get("d"):
+            files.node(path).modified = datetime.fromisoformat(options["d"]).replace(tzinfo=UTC)
+        else:
+            files.node(path).modified = call.phone.tick()
 
 
 def _transfers(call: Call, paths: list[str]) -> Iterator[tuple[str, str]]:
+    """Yield each source of ``cp`` or ``mv`` with its target."""
     if len(paths) < 2:
         raise Failure(f"{call.name}: Needs 2 arguments")
     target = call.path(paths[-1], write=True)
@@ -83,7 +97,7 @@ def _transfers(call: Call, paths: list[str]) -> Iterator[tuple[str, str]]:
 def cp(call: Call) -> None:
     options, paths = call.options("afprR")
     for source, target in _transfers(call, paths):
-        if call.phone.files.is_dir(source) and not options.keys() & {*"arR"}:
+        if call.phone.files.is_dir(source) and not options.keys() & {"a", "r", "R"}:
             raise Failure(f"cp: Skipped dir '{source}'")
         call.phone.files.copy(source, target)
 
@@ -99,26 +113,38 @@ def test(call: Call) -> None:
         if args[-1:] != ["]"]:
             raise Failure("[: missing ]", 2)
         args = args[:-1]
-    negate = args[:1] == ["!"]
-    match args[negate:]:
+    negated = args[:1] == ["!"]
+    holds = not _holds(call, args[1:]) if negated else _holds(call, args)
+    call.status = 0 if holds else 1
+
+
+def _holds(call: Call, expression: list[str]) -> bool:
+    match expression:
         case ["-e" | "-f" | "-d" | "-s" as kind, path]:
-            node = None
-            with suppress(OSError):  # what may not be seen is not there
-                node = call.phone.files.get(call.path(path))
-            holds = node is not None and (
-                {"-f": not node.is_dir, "-d": node.is_dir, "-s": node.size > 0}.get(kind, True)
-            )
-        case ["-z" | "-n" as kind, text]:
-            holds = bool(text) == (kind == "-n")
-        case [left, "=" | "==" | "!=" as operator, right]:
-            holds = (left == right) != (operator == "!=")
-        case [left, "-eq" | "-ne" as operator, right]:
-            holds = (int(left) == int(right)) != (operator == "-ne")
-        case [] | [_] as rest:
-            holds = any(rest)
-        case _:
-            raise Failure(f"{call.name}: unexpected operator/operand", 2)
-    call.status = int(holds == negate)
+            return _is_file_of_kind(call, kind, path)
+        case ["-z", text]:
+            return not text
+        case ["-n", text] | [text]:
+            return bool(text)
+        case [left, "=" | "==", right]:
+            return left == right
+        case [left, "!=", right]:
+            return left != right
+        case [left, "-eq", right]:
+            return int(left) == int(right)
+        case [left, "-ne", right]:
+            return int(left) != int(right)
+        case []:
+            return False
+    raise Failure(f"{call.name}: unexpected operator/operand", 2)
+
+
+def _is_file_of_kind(call: Call, kind: str, path: str) -> bool:
+    try:
+        node = call.phone.files.node(call.path(path))
+    except OSError:  # what may not be seen is not there
+        return False
+    return {"-e": True, "-f": not node.is_dir, "-d": node.is_dir, "-s": node.size > 0}[kind]
 
 
 def md5sum(call: Call) -> None:
@@ -129,15 +155,25 @@ def md5sum(call: Call) -> None:
 
 
 def set_attributes(call: Call) -> None:
-    """Owners, modes and labels are not modelled; only that the files must be there."""
+    """Check that the files are there. Owners, modes and labels are not modelled."""
     paths = call.options("RDFv")[1]
-    for path in paths if call.name == "restorecon" else paths[1:]:
+    if call.name != "restorecon":
+        paths = paths[1:]  # after the mode or the owner
+    for path in paths:
         call.phone.files.node(call.path(path, write=True))
 
 
 COMMANDS: dict[str, Command] = {
-    **{command.__name__: command for command in (cp, ls, md5sum, mkdir, mv, rm, rmdir)},
-    **dict.fromkeys(("chmod", "chown", "restorecon"), set_attributes),
+    "cp": cp,
+    "ls": ls,
+    "md5sum": md5sum,
+    "mkdir": mkdir,
+    "mv": mv,
+    "rm": rm,
+    "rmdir": rmdir,
+    "chmod": set_attributes,
+    "chown": set_attributes,
+    "restorecon": set_attributes,
     "cat": lambda call: call.inputs(call.args),
     "pwd": lambda call: f"{call.cwd}\n",
     "touch": touch,

@@ -15,32 +15,45 @@ class _Search:
     """Reads the expression into one test, whose actions take place as it is applied."""
 
     def __init__(self, call: Call, words: list[str]) -> None:
-        self.call, self.words = call, words
+        self.call = call
+        self.words = words
         self.depths = {"-mindepth": 0, "-maxdepth": 1000}
-        self.acts = self.pruned = self.deletes = False
-        self.test = self._either()
+        #: Whether the expression has an action. Without one, the matches are printed.
+        self.acts = False
+        self.deletes = False
+        self.pruned = False
+        self.test = self._alternatives()
         if self.words:
             raise Failure(f"find: bad arg '{self.words[0]}'")
 
     def _take(self, *wanted: str) -> bool:
-        return bool(self.words and self.words[0] in wanted and self.words.pop(0))
+        """Take the next word if it is one of these, and tell whether it was."""
+        if not self.words or self.words[0] not in wanted:
+            return False
+        del self.words[0]
+        return True
 
-    def _either(self) -> Test:
+    def _alternatives(self) -> Test:
         branches: list[list[Test]] = [[]]
         while self.words and self.words[0] != ")":
             if self._take("-o", "-or"):
                 branches.append([])
             elif not self._take("-a", "-and"):
                 branches[-1].append(self._term())
-        return lambda *entry: any(all(test(*entry) for test in tests) for tests in branches)
+
+        def any_branch_holds(path: str, node: Node) -> bool:
+            return any(all(test(path, node) for test in branch) for branch in branches)
+
+        return any_branch_holds
 
     def _term(self) -> Test:
-        match word := self.words.pop(0):
+        word = self.words.pop(0)
+        match word:
             case "!" | "-not":
                 negated = self._term()
                 return lambda path, node: not negated(path, node)
             case "(":
-                group = self._either()
+                group = self._alternatives()
                 self.words.remove(")")
                 return group
             case "-mindepth" | "-maxdepth":
@@ -65,7 +78,10 @@ class _Search:
         return True
 
     def _action(self, word: str) -> Test:
-        call, self.acts, self.deletes = self.call, True, self.deletes or word == "-delete"
+        call = self.call
+        self.acts = True
+        if word == "-delete":
+            self.deletes = True
         command = ["printf", "%s\n", "{}"]
         if word == "-exec":
             command = list(takewhile(lambda word: word not in (";", "+"), self.words))
@@ -79,7 +95,8 @@ class _Search:
         return act
 
     def visit(self, path: str, depth: int = 0) -> None:
-        node, self.pruned = self.call.phone.files.node(self.call.path(path)), False
+        node = self.call.phone.files.node(self.call.path(path))
+        self.pruned = False
 
         def apply() -> None:
             if depth >= self.depths["-mindepth"] and self.test(path, node) and not self.acts:

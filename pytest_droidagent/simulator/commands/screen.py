@@ -100,6 +100,8 @@ def wm(call: Call) -> str:
 
 
 COMMANDS: dict[str, Command] = {
-    **{command.__name__: command for command in (screencap, uiautomator, wm)},
     "input": input_,
+    "screencap": screencap,
+    "uiautomator": uiautomator,
+    "wm": wm,
 }

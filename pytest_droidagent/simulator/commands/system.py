@@ -16,7 +16,9 @@ def settings(call: Call) -> str | None:
             call.phone.store_setting(table, key, value)
             return None
         case ["delete", table, key]:
-            return f"Deleted {int(call.phone.settings[table].pop(key, None) is not None)} rows\n"
+            call.phone.late_writes.cancel((table, key))
+            deleted = call.phone.settings[table].pop(key, None)
+            return "Deleted 0 rows\n" if deleted is None else "Deleted 1 rows\n"
         case ["list", table]:
             return lines(f"{k}={v}" for k, v in sorted(call.phone.settings[table].items()))
     raise call.unsupported()
@@ -75,8 +77,9 @@ def service(call: Call) -> str:
 
 
 def date(call: Call) -> str:
-    """The phone keeps UTC, whatever zone it is told."""
-    phone, layout = call.phone, "%a %b %e %T UTC %Y"
+    """Print or set the time. The phone keeps UTC, whatever zone it is told."""
+    phone = call.phone
+    layout = "%a %b %e %T UTC %Y"
     for argument in call.options("u")[1]:
         if argument.startswith("+"):
             layout = argument[1:]
@@ -116,7 +119,7 @@ def ime(call: Call) -> str:
 
 
 def logcat(call: Call) -> str:
-    """Always as with ``-d``: the log so far, and no more."""
+    """Print the log so far and end, always as with ``-d``."""
     options, _ = call.options("cdb:t:T:v:")
     if "c" in options:
         call.phone.log.clear()

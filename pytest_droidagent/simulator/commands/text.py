@@ -12,17 +12,22 @@ def _unescape(text: str) -> str:
 
 
 def echo(call: Call) -> str:
-    """mksh's own, which reads escapes even without ``-e``."""
-    flagged = bool(call.args) and call.args[0] in ("-n", "-e", "-ne", "-en")
-    end = "" if flagged and "n" in call.args[0] else "\n"
-    return _unescape(" ".join(call.args[flagged:])) + end
+    """Print the arguments as mksh does, which reads escapes even without ``-e``."""
+    words = call.args
+    flags = ""
+    if words and words[0] in ("-n", "-e", "-ne", "-en"):
+        flags, *words = words
+    text = _unescape(" ".join(words))
+    return text if "n" in flags else f"{text}\n"
 
 
 def printf(call: Call) -> str:
     values = iter(call.args[1:])
-    return re.sub(
-        r"%[sd%]", lambda m: "%" if m[0] == "%%" else next(values, ""), _unescape(call.args[0])
-    )
+
+    def fill(placeholder: re.Match[str]) -> str:
+        return "%" if placeholder[0] == "%%" else next(values, "")
+
+    return re.sub(r"%[sd%]", fill, _unescape(call.args[0]))
 
 
 def _lines(call: Call, paths: list[str]) -> list[str]:
@@ -41,13 +46,16 @@ def grep(call: Call) -> str:
     call.status = call.status or int(not found)
     if "o" in options:
         found = [match[0] for line in found for match in regex.finditer(line)]
-    return "" if "q" in options else lines([str(len(found))] if "c" in options else found)
+    if "q" in options:
+        return ""
+    return f"{len(found)}\n" if "c" in options else lines(found)
 
 
 def head_or_tail(call: Call) -> str:
     call.args = [re.sub(r"^-(?=\d)", "-n", arg) for arg in call.args]
     options, paths = call.options("n:")
-    text, count = _lines(call, paths), int(options.get("n", 10))
+    text = _lines(call, paths)
+    count = int(options.get("n", 10))
     return lines(text[:count] if call.name == "head" else text[max(0, len(text) - count) :])
 
 
@@ -58,13 +66,24 @@ def wc(call: Call) -> str:
     return " ".join([*(str(counts[key]) for key in options or counts), *paths]) + "\n"
 
 
+def true(call: Call) -> None:
+    """Do nothing, and succeed."""
+
+
 def false(call: Call) -> None:
     raise Failure
 
 
 COMMANDS: dict[str, Command] = {
-    **{command.__name__: command for command in (echo, false, grep, printf, wc)},
-    **dict.fromkeys(("head", "tail"), head_or_tail),
-    **dict.fromkeys(("true", ":", "sync"), lambda call: None),
+    "echo": echo,
+    "false": false,
+    "grep": grep,
+    "printf": printf,
+    "wc": wc,
+    "head": head_or_tail,
+    "tail": head_or_tail,
+    "true": true,
+    ":": true,
+    "sync": true,
     "sort": lambda call: lines(sorted(_lines(call, call.options("")[1]))),
 }

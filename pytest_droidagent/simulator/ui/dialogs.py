@@ -32,9 +32,12 @@ class Popup(Page):
 
 
 class Menu(Popup):
+    """A list of choices, each with its handler."""
+
     def __init__(self, owner: Page, items: Mapping[str, Handler], at: tuple[int, int] = (540, 150)):
         super().__init__(owner)
-        self.items, self.at = items, at
+        self.items = items
+        self.at = at
 
     def render(self) -> View:
         def item(title: str, handler: Handler) -> View:
@@ -53,12 +56,16 @@ class EditMenu(Menu):
             owner.press("CTRL_LEFT+A")
             EditMenu(owner, y)
 
-        selected = bool(owner.focus and owner.focus.selected)
-        keys = ["Cut", "Copy"] * selected + ["Paste"] * bool(owner.phone.clipboard)
-        items = {key: partial(owner.press, key.upper()) for key in keys}
-        super().__init__(
-            owner, items if selected else {**items, "Select all": select_all}, (280, y)
-        )
+        selected = owner.focus and owner.focus.selected
+        items: dict[str, Handler] = {}
+        if selected:
+            items["Cut"] = partial(owner.press, "CUT")
+            items["Copy"] = partial(owner.press, "COPY")
+        if owner.phone.clipboard:
+            items["Paste"] = partial(owner.press, "PASTE")
+        if not selected:
+            items["Select all"] = select_all
+        super().__init__(owner, items, (280, y))
         self.owner = owner
 
     def type(self, text: str) -> None:
@@ -73,7 +80,8 @@ class Drawer(Popup):
 
     def __init__(self, owner: Page, places: Iterable[tuple[str, str, Handler]], id: str) -> None:
         super().__init__(owner)
-        self.places, self.title_id = list(places), id
+        self.places = list(places)
+        self.title_id = id
 
     def render(self) -> View:
         title = label(self.app.label, (63, 170, 600, 130), size=56)
@@ -81,7 +89,8 @@ class Drawer(Popup):
             entry(name, partial(self.choose, go), icon=icon, width=760, ids=(self.title_id, "", ""))
             for name, icon, go in self.places
         ]
-        box, paper = (0, 0, 760, HEIGHT), Style(fill=PAPER)
+        box = (0, 0, 760, HEIGHT)
+        paper = Style(fill=PAPER)
         return View("LinearLayout", box, stack([title, *rows]), id="drawer_roots", style=paper)
 
 
@@ -94,18 +103,22 @@ class Alert(Popup):
         self, owner: Page, title: str, buttons: Mapping[str, Handler | None], message: str = ""
     ) -> None:
         super().__init__(owner)
-        self.title, self.buttons, self.message = title, buttons, message
+        self.title = title
+        self.buttons = buttons
+        self.message = message
 
     def body(self) -> list[View]:
-        """What shows between the title and the buttons."""
+        """Return what shows between the title and the buttons."""
         message = _paragraph(self.message, "android:id/message", 40)
         message.style = message.style._replace(color=MUTED)
         return [message] if self.message else []
 
     def render(self) -> View:
-        right, buttons = 900, []
+        right = 900
+        buttons = []
         for number, (text, handler) in enumerate(reversed(list(self.buttons.items())), 1):
-            right -= (width := 70 + 25 * len(text))
+            width = 70 + 25 * len(text)
+            right -= width
             choose = partial(self.choose, handler)
             buttons.append(
                 button(text, (right, 0, width, 142), choose, f"android:id/button{number}")

@@ -34,7 +34,7 @@ _CURSOR_GAP = 10
 _Pen = ImageDraw.ImageDraw
 
 
-class _Mark(NamedTuple):
+class _ViewLook(NamedTuple):
     """All that decides how a view looks."""
 
     kind: str
@@ -52,8 +52,8 @@ class _Mark(NamedTuple):
 class Appearance(NamedTuple):
     """All that decides how a frame looks. Equal ones give equal pixels."""
 
-    layers: tuple[tuple[_Mark, ...], ...]
-    keyboard: tuple[_Mark, ...]
+    layers: tuple[tuple[_ViewLook, ...], ...]
+    keyboard: tuple[_ViewLook, ...]
     accent: str
     clock: str
     status: tuple[str, ...]
@@ -65,38 +65,38 @@ def screenshot(frame: Frame) -> bytes:
 
 
 def appearance(frame: Frame) -> Appearance:
-    layers = tuple(_marks(layer, frame.focus) for layer in frame.layers)
-    keyboard = _marks(frame.keyboard, None) if frame.keyboard else ()
+    layers = tuple(_view_looks(layer, frame.focus) for layer in frame.layers)
+    keyboard = _view_looks(frame.keyboard, None) if frame.keyboard else ()
     return Appearance(layers, keyboard, frame.accent, frame.clock, frame.status)
 
 
-def _marks(window: Placed, focus: Field | None) -> tuple[_Mark, ...]:
-    marks = []
-    for view, bounds, visible, _ in window.walk():
-        mark = _Mark(
-            kind=view.kind,
+def _view_looks(window: Placed, focus: Field | None) -> tuple[_ViewLook, ...]:
+    looks = []
+    for shown, bounds, visible, _ in window.walk():
+        look = _ViewLook(
+            kind=shown.kind,
             bounds=bounds,
             visible=visible,
-            style=view.style if view.enabled else view.style._replace(color=OUTLINE),
-            text=view.text or view.caption,
-            hint=view.hint,
-            checked=view.checked,
-            progress=view.progress,
-            selection=focus.span if focus and view.field is focus else None,
+            style=shown.style if shown.enabled else shown.style._replace(color=OUTLINE),
+            text=shown.text or shown.caption,
+            hint=shown.hint,
+            checked=shown.checked,
+            progress=shown.progress,
+            selection=focus.span if focus and shown.field is focus else None,
         )
-        marks.append(mark)
-    return tuple(marks)
+        looks.append(look)
+    return tuple(looks)
 
 
-def _paint_window(canvas: Image.Image, marks: tuple[_Mark, ...]) -> None:
-    for mark in marks:
-        if mark.text or mark.hint or mark.style != PLAIN or mark.kind in _CONTROLS:
-            tile = canvas.crop(mark.visible)
-            left = mark.bounds.left - mark.visible.left
-            top = mark.bounds.top - mark.visible.top
-            box = Bounds(left, top, left + mark.bounds.width, top + mark.bounds.height)
-            _paint(ImageDraw.Draw(tile), mark, box)
-            canvas.paste(tile, mark.visible[:2])
+def _paint_window(canvas: Image.Image, looks: tuple[_ViewLook, ...]) -> None:
+    for view in looks:
+        if view.text or view.hint or view.style != PLAIN or view.kind in _CONTROLS:
+            tile = canvas.crop(view.visible)
+            left = view.bounds.left - view.visible.left
+            top = view.bounds.top - view.visible.top
+            box = Bounds(left, top, left + view.bounds.width, top + view.bounds.height)
+            _paint(ImageDraw.Draw(tile), view, box)
+            canvas.paste(tile, view.visible[:2])
 
 
 @lru_cache(maxsize=128)
@@ -125,6 +125,8 @@ def image(look: Appearance) -> Image.Image:
 
 @cache
 def _palette(accent: str) -> bytes:
+    """Return 256 colours: from black to the paper's, and on to the accent."""
+
     def blend(end: tuple[int, ...], share: float) -> bytes:
         return bytes(round(a + (b - a) * share) for a, b in zip(_PAPER, end, strict=True))
 
@@ -138,14 +140,16 @@ def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     return ImageFont.load_default(size)
 
 
-def _paint(pen: _Pen, mark: _Mark, box: Bounds) -> None:
-    style = mark.style
+def _paint(pen: _Pen, view: _ViewLook, box: Bounds) -> None:
+    style = view.style
     if style.fill is not None or style.outline is not None:
-        outline, width = (ACCENT, 6) if mark.selection and style.outline else (style.outline, 3)
+        focused = view.selection and style.outline
+        outline = ACCENT if focused else style.outline
+        width = 6 if focused else 3
         edge = (box.left, box.top, box.right - 1, box.bottom - 1)
         pen.rounded_rectangle(edge, style.radius, style.fill, outline, width)
-    elif control := _CONTROLS.get(mark.kind):
-        control(pen, mark, box)
+    elif view.kind in _CONTROLS:
+        _CONTROLS[view.kind](pen, view, box)
     if style.align == "below":
         x, y = box.center[0], box.top + 90
         pen.circle((x, y), 72, ACCENT)
@@ -154,42 +158,49 @@ def _paint(pen: _Pen, mark: _Mark, box: Bounds) -> None:
         _icon(
             pen, style.icon, box.center, max(60, min(box.width, box.height) * 2 // 5), style.color
         )
-    if mark.text and mark.hint and style.align != "top":
-        pen.text((box.left + style.padding, box.top + 10), mark.hint, MUTED, _font(28))
-    if (text := mark.text or mark.hint) or mark.selection:
-        _text(pen, text, box, style if mark.text else style._replace(color=_HINT), mark)
+    if view.text and view.hint and style.align != "top":
+        pen.text((box.left + style.padding, box.top + 10), view.hint, MUTED, _font(28))
+    if view.text:
+        _text(pen, view.text, box, style, view)
+    elif view.hint or view.selection:
+        _text(pen, view.hint, box, style._replace(color=_HINT), view)
 
 
-def _cursor(pen: _Pen, mark: _Mark, ends: list[float], y: float, size: int) -> None:
-    """A bar where typing goes, or the tint behind a selection."""
+def _cursor(pen: _Pen, view: _ViewLook, ends: list[float], y: float, size: int) -> None:
+    """Draw a bar where typing goes, or the tint behind a selection."""
     left, right = ends
-    if mark.selection == (0, 0):
+    if view.selection == (0, 0):
         left = right = left - _CURSOR_GAP
-    elif mark.selection == (len(mark.text),) * 2:
+    elif view.selection == (len(view.text), len(view.text)):
         left = right = right + _CURSOR_GAP
     color = ACCENT if left == right else TINT
     pen.rectangle((left - 1, y - size * 0.6, right + 2, y + size * 0.6), color)
 
 
-def _paragraph(pen: _Pen, text: str, box: Bounds, style: Style, mark: _Mark) -> None:
-    font, left, pitch = _font(style.size), box.left + style.padding, style.size * LINE
-    first, last = mark.selection or (-1, -1)
+def _paragraph(pen: _Pen, text: str, box: Bounds, style: Style, view: _ViewLook) -> None:
+    font = _font(style.size)
+    left = box.left + style.padding
+    pitch = style.size * LINE
+    first, last = view.selection or (-1, -1)
     for row, (start, line) in enumerate(wrap(text, box.width - 2 * style.padding, style.size)):
-        if not -pitch < (top := box.top + style.padding + row * pitch) < mark.visible.height:
+        top = box.top + style.padding + row * pitch
+        if not -pitch < top < view.visible.height:
             continue
         if first <= start + len(line) and last >= start:
             ends = [left + font.getlength(line[: max(0, at - start)]) for at in (first, last)]
-            _cursor(pen, mark, ends, top + pitch / 2, style.size)
+            _cursor(pen, view, ends, top + pitch / 2, style.size)
         pen.text((left, top), line, style.color, font)
 
 
-def _text(pen: _Pen, text: str, box: Bounds, style: Style, mark: _Mark) -> None:
+def _text(pen: _Pen, text: str, box: Bounds, style: Style, view: _ViewLook) -> None:
     text = text.replace("\N{NON-BREAKING HYPHEN}", "-")
     if style.align == "top":
-        _paragraph(pen, text, box, style, mark)
+        _paragraph(pen, text, box, style, view)
         return
-    text, (x, y) = text[:200].replace("\n", " ").replace("…", "..."), box.center
-    left, right = box.left + style.padding, box.right - style.padding
+    text = text[:200].replace("\n", " ").replace("…", "...")
+    x, y = box.center
+    left = box.left + style.padding
+    right = box.right - style.padding
     # A name that is cut short would be misread, so a long one is drawn smaller.
     fit = (right - left) / max(1, _font(style.size).getlength(text))
     font = _font(max(24, int(style.size * min(1, fit))))
@@ -199,9 +210,9 @@ def _text(pen: _Pen, text: str, box: Bounds, style: Style, mark: _Mark) -> None:
         "right": ((right, y), "rm"),
         "below": ((x, box.top + 205), "mm"),
     }[style.align]
-    if mark.selection:
-        ends = [left + font.getlength(text[:i]) for i in mark.selection]
-        _cursor(pen, mark, ends, y, style.size)
+    if view.selection:
+        ends = [left + font.getlength(text[:i]) for i in view.selection]
+        _cursor(pen, view, ends, y, style.size)
     pen.text(at, text, style.color, font, anchor)
 
 
@@ -211,29 +222,29 @@ def _icon(pen: _Pen, name: str, center: tuple[int, int], size: int, color: int) 
         pen.line(points, color, max(4, size // 11), "curve")
 
 
-def _switch(pen: _Pen, mark: _Mark, box: Bounds) -> None:
+def _switch(pen: _Pen, view: _ViewLook, box: Bounds) -> None:
     x, y = box.center
     track = (x - 68, y - 38, x + 68, y + 38)
-    fill, outline = (ACCENT, None) if mark.checked else (FAINT, OUTLINE)
-    pen.rounded_rectangle(track, 38, fill, outline, 4)
-    if mark.checked:
+    if view.checked:
+        pen.rounded_rectangle(track, 38, ACCENT)
         pen.circle((x + 30, y), 29, PAPER)
     else:
+        pen.rounded_rectangle(track, 38, FAINT, OUTLINE, 4)
         pen.circle((x - 30, y), 22, OUTLINE)
 
 
-def _tick_box(pen: _Pen, mark: _Mark, box: Bounds) -> None:
+def _tick_box(pen: _Pen, view: _ViewLook, box: Bounds) -> None:
     x, y = box.left + 50, box.center[1]
-    radius = 26 if mark.kind == "RadioButton" else 6
-    fill, outline = (ACCENT, None) if mark.checked else (None, MUTED)
+    radius = 26 if view.kind == "RadioButton" else 6
+    fill, outline = (ACCENT, None) if view.checked else (None, MUTED)
     pen.rounded_rectangle((x - 26, y - 26, x + 26, y + 26), radius, fill, outline, 5)
-    if mark.checked:
+    if view.checked:
         _icon(pen, "check", (x, y), 40, PAPER)
 
 
-def _slider(pen: _Pen, mark: _Mark, box: Bounds) -> None:
+def _slider(pen: _Pen, view: _ViewLook, box: Bounds) -> None:
     radius = box.height // 2
-    thumb = box.left + radius + round((box.width - 2 * radius) * (mark.progress or 0))
+    thumb = box.left + radius + round((box.width - 2 * radius) * (view.progress or 0))
     pen.rounded_rectangle(box, radius, FAINT)
     pen.rounded_rectangle(box._replace(right=thumb + radius), radius, ACCENT)
     pen.circle((thumb, box.center[1]), radius // 2, PAPER)

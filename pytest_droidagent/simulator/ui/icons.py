@@ -5,8 +5,12 @@ from math import cos, sin, tau
 
 
 def _ring(radius: Callable[[int], float], corners: int) -> tuple[float, ...]:
-    turns = ((radius(i), tau * i / corners) for i in range(corners + 1))
-    return tuple(12 + length * axis(angle) for length, angle in turns for axis in (cos, sin))
+    """Return a closed stroke around the centre, given its radius at each corner."""
+    points: list[float] = []
+    for corner in range(corners + 1):
+        angle = tau * corner / corners
+        points += [12 + radius(corner) * cos(angle), 12 + radius(corner) * sin(angle)]
+    return tuple(points)
 
 
 ICONS: dict[str, list[tuple[float, ...]]] = {

@@ -11,12 +11,15 @@ _TILES = {"wifi": "Wi-Fi", "bluetooth": "Bluetooth", "airplane_mode": "Airplane 
 
 
 class Brightness(Popup):
+    """The brightness slider, in a window of its own."""
+
     def slide(self, share: float) -> None:
         self.phone.change_setting("system", "screen_brightness", str(1 + round(254 * share)))
 
     def slider(self, left: int, top: int) -> View:
         view = View("SeekBar", (left, top, 996, 126), id=f"{_ID}slider", on_slide=self.slide)
-        view.description, view.progress = "Display brightness", self.phone.brightness
+        view.description = "Display brightness"
+        view.progress = self.phone.brightness
         return view
 
     def render(self) -> View:
@@ -24,6 +27,8 @@ class Brightness(Popup):
 
 
 class Shade(Brightness):
+    """The slider, and a tile for each radio. A swipe up closes it."""
+
     def swipe(self, x: int, y: int, to_x: int, to_y: int, milliseconds: int) -> None:
         if y - to_y > 100 + abs(to_x - x):
             self.close()
@@ -32,7 +37,7 @@ class Shade(Brightness):
 
     def tile(self, place: int, radio: str) -> View:
         on = self.phone.is_on(radio)
-        fill, color = (ACCENT, PAPER) if on else (FAINT, INK)
+        color = PAPER if on else INK
         parts = [
             View("ImageView", (30, 60, 90, 90), style=Style(icon=radio, color=color)),
             label(_TILES[radio], (140, 50, 330, 60), f"{_ID}tile_label", color=color),
@@ -40,7 +45,8 @@ class Shade(Brightness):
         ]
         box = (42 + 510 * (place % 2), 350 + 234 * (place // 2), 486, 210)
         view = View("Switch", box, parts, description=_TILES[radio], checked=on)
-        view.on_click, view.style = partial(self.phone.flip, radio), Style(fill=fill, radius=70)
+        view.on_click = partial(self.phone.flip, radio)
+        view.style = Style(fill=ACCENT if on else FAINT, radius=70)
         return view
 
     def render(self) -> View:

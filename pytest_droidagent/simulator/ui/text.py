@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 #: A character's width and a line's height, as shares of the font's size.
-CHARACTER, LINE = 0.52, 1.4
+CHARACTER = 0.52
+LINE = 1.4
 
 
 @dataclass(eq=False)
@@ -29,27 +30,32 @@ class Field:
         return self.text[slice(*self.span)]
 
     def move_to(self, position: int) -> None:
-        self.selection = (min(len(self.text), max(0, position)),) * 2
+        position = min(len(self.text), max(0, position))
+        self.selection = (position, position)
 
     def replace_selection(self, text: str, *, or_before: int = 0, or_after: int = 0) -> None:
+        """Replace the selection, or with none, so many characters before and after the cursor."""
         start, end = self.span
         if start == end:
-            start, end = max(0, start - or_before), end + or_after
-        text = "".join(c for c in text if c in (self.accepts or c))
+            start = max(0, start - or_before)
+            end += or_after
+        if self.accepts:
+            text = "".join(character for character in text if character in self.accepts)
         self.text = self.text[:start] + text + self.text[end:]
         self.move_to(start + len(text))
 
 
 def wrap(text: str, width: int, size: int) -> list[tuple[int, str]]:
-    """The lines of ``text`` in a box of this width, each with the position at which it starts."""
+    """Return the lines of ``text`` in a box of this width, each with its starting position."""
     columns = max(1, int(width / size / CHARACTER))
     line = rf"(?m)^$|.{{1,{columns}}}$|.{{0,{columns - 1}}} |.{{{columns}}}"
     return [(found.start(), found[0]) for found in re.finditer(line, text)]
 
 
 def position_at(text: str, width: int, size: int, x: int, y: int) -> int:
-    """Where a touch at this offset from the first character puts the cursor."""
-    lines, row = wrap(text, width, size), max(0, int(y / size / LINE))
+    """Return where a touch at this offset from the first character puts the cursor."""
+    lines = wrap(text, width, size)
+    row = max(0, int(y / size / LINE))
     if row >= len(lines):
         return len(text)
     start, line = lines[row]

@@ -16,12 +16,20 @@ NAVIGATION_BAR = 63
 BOTTOM = HEIGHT - NAVIGATION_BAR
 
 # Colours are places on one ramp, from black through the paper to the app's accent.
-INK, MUTED, OUTLINE, FAINT, PAPER, TINT, ACCENT = 8, 45, 80, 116, 128, 150, 255
+INK = 8
+MUTED = 45
+OUTLINE = 80
+FAINT = 116
+PAPER = 128
+TINT = 150
+ACCENT = 255
 
 Handler = Callable[[], object]
 
 
 class Style(NamedTuple):
+    """How a view is drawn."""
+
     size: int = 44
     color: int = INK
     align: Literal["left", "center", "right", "top", "below"] = "left"
@@ -37,6 +45,8 @@ PLAIN = Style()
 
 @dataclass(eq=False)
 class View:
+    """One element of a page: what it shows, and what it does when it is touched."""
+
     #: The class, without its package.
     kind: str
     #: Left, top, width and height, within the parent.

@@ -28,7 +28,7 @@ BELOW_TOOLBAR = 296
 
 
 def window(*children: View) -> View:
-    """The frames around every activity's content."""
+    """Return the views inside the frames that are around every activity."""
     full = (0, 0, WIDTH, HEIGHT)
     content = View("FrameLayout", full, children, id="android:id/content")
     return View("FrameLayout", full, [View("LinearLayout", full, [content])])
@@ -49,7 +49,7 @@ def icon_button(icon: str, description: str, on_click: Handler, id: str = "", x:
 
 
 def action_button(description: str, on_click: Handler, id: str) -> View:
-    """The floating "plus"."""
+    """Return the floating "plus"."""
     view = View("ImageButton", (870, 1938, 147, 147), id=id, description=description)
     return replace(view, on_click=on_click, style=Style(fill=TINT, radius=42, icon="plus"))
 
@@ -61,10 +61,11 @@ def text_box(field: Field, hint: str, box: Box, id: str = "") -> View:
 
 
 def toolbar(title: str, navigation: View | None, *actions: View, id: str = "toolbar") -> View:
-    """A title, with ``actions`` lined up at the right."""
-    right, placed = WIDTH, []
+    """Return a title, with ``actions`` lined up at the right."""
+    right = WIDTH
+    placed = []
     for action in reversed(actions):
-        right -= action.box[2]
+        right -= action.width
         placed.append(replace(action, box=(right, *action.box[1:])))
     left = 157 if navigation else 42
     heading = label(title, (left, 47, right - left, 73), size=56) if title else None
@@ -73,8 +74,9 @@ def toolbar(title: str, navigation: View | None, *actions: View, id: str = "tool
 
 
 def stack(views: Iterable[View], gap: int = 0) -> list[View]:
-    """The views one below the other."""
-    top, stacked = 0, []
+    """Return the views one below the other."""
+    top = 0
+    stacked = []
     for view in views:
         left, margin, width, height = view.box
         stacked.append(replace(view, box=(left, top + margin, width, height)))
@@ -89,16 +91,18 @@ def scroller(
     bottom: int = BOTTOM,
     kind: str = "RecyclerView",
 ) -> View:
+    """Return the views one below the other, in a list that scrolls."""
     return View(kind, (0, top, WIDTH, bottom - top), stack(views), id=id, scrolls=True)
 
 
 def strip(views: Iterable[View], id: str, top: int, height: int) -> View:
-    """The views side by side, in a row that scrolls."""
-    left, placed = 0, []
+    """Return the views side by side, in a row that scrolls."""
+    left = 0
+    placed = []
     for view in views:
-        margin, *rest = view.box
-        placed.append(replace(view, box=(left + margin, rest[0], rest[1], rest[2])))
-        left += margin + view.box[2]
+        margin = view.box[0]
+        placed.append(replace(view, box=(left + margin, *view.box[1:])))
+        left += margin + view.width
     return View("RecyclerView", (0, top, WIDTH, height), placed, id=id, scrolls=True, sideways=True)
 
 
@@ -111,8 +115,9 @@ def row(
     checked: bool | None = None,
     ids: tuple[str, str] = ("android:id/title", "android:id/summary"),
 ) -> View:
-    """A row of a list. As in Settings, the row takes the tap and its switch has no label."""
-    height, left = 215 if summary else 162, 198 if icon else 66
+    """Return a row of a list. As in Settings, it takes the tap and its switch has no label."""
+    height = 215 if summary else 162
+    left = 198 if icon else 66
     width = (WIDTH if checked is None else 838) - left
     texts = [label(title, (0, 44, width, 74), ids[0], size=52)]
     if summary:
@@ -142,8 +147,8 @@ def entry(
     selected: bool = False,
     width: int = WIDTH,
 ) -> View:
-    """A row of an app's own list. A selected one is tinted, and has a tick for its icon."""
-    room = width - 190 - 260 * bool(trailing)
+    """Return a row of an app's own list. A selected one is tinted, with a tick for its icon."""
+    room = width - 450 if trailing else width - 190
     symbol = Style(icon="check" if selected else icon, color=ACCENT)
     children = [
         View("ImageView", (42, 32, 90, 90), id="icon", style=symbol),
@@ -154,5 +159,6 @@ def entry(
     if trailing:
         children.append(label(trailing, (width - 290, 45, 250, 64), ids[2], align="right"))
     view = View("LinearLayout", (0, 0, width, 154), children, id="item_root", selected=selected)
-    view.on_click, view.on_long_click = on_click, on_long_click
+    view.on_click = on_click
+    view.on_long_click = on_long_click
     return replace(view, style=Style(fill=TINT)) if selected else view
