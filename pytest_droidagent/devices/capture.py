@@ -125,7 +125,7 @@ def _encode(image: Image.Image) -> tuple[bytes, bool]:
     if image.mode != "RGB":
         image = image.convert("RGB")
     png = io.BytesIO()
-    image.save(png, "PNG", compress_level=1)
+    image.save(png, "PNG", compress_level=4)  # nearly the size of level 6, and quicker
     return png.getvalue(), is_blank(image)
 
 

@@ -277,12 +277,9 @@ class Device:
         observer = self._observer_in_use()
         if self.settling.one_dump_is_enough(observer):
             time.sleep(self.settling.patience)  # android_world's pause costs less than a dump
-            return dumpsys.foreground_activity(self.shell(dumpsys.WINDOWS)) == activity
-        self.settling.await_animation(observer)
-        now = self.settling.look(observer, screenshot=False)
-        return now.activity == activity and any(
-            node.editable and node.focused and _is_same_field(node, field) for node in now.nodes
-        )
+        elif not self.settling.await_focus(observer, field):
+            return False
+        return dumpsys.foreground_activity(self.shell(dumpsys.WINDOWS)) == activity
 
     def go_home(self) -> None:
         """Press Home, and wait for the home screen to take the focus. It reads no tree."""
@@ -390,8 +387,3 @@ class Device:
 
 def _has_focused_field(screen: Screen) -> bool:
     return any(node.editable and node.focused for node in screen.nodes)
-
-
-def _is_same_field(one: Element, other: Element) -> bool:
-    """Whether two looks show one field. Its place does not tell, as the keyboard may move it."""
-    return (one.resource_id, one.text) == (other.resource_id, other.text)

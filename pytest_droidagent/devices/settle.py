@@ -22,6 +22,10 @@ _ANIMATION = 0.4
 _QUIET = 0.2
 #: The same for a new activity, which often draws its frame before its content.
 _QUIET_IN_NEW_ACTIVITY = 0.3
+#: How long a tap takes to begin to show.
+_REACTION = 0.1
+#: How long a field drops keys after it has gained the focus.
+_DROPS_KEYS = 0.35
 #: The seconds of quiet for which ``uiautomator dump`` waits.
 _DUMP_IDLE_WAIT = 1.0
 
@@ -50,7 +54,7 @@ class Settling:
             return Screen(last.roots, last.activity, last.screenshot)
         wait = _Wait(self, observer, last, expect_change)
         if expect_change:
-            self.await_animation(observer)
+            time.sleep(_ANIMATION * self.quiet_unit(observer))
         while True:
             screenshot = wait.until_next_look()
             began = time.monotonic()
@@ -59,10 +63,27 @@ class Settling:
             if screenshot and wait.is_over():
                 return wait.result()
 
-    def await_animation(self, observer: Observer) -> None:
-        """Sleep through the animation of an action just done, unless the observer waits itself."""
-        if not isinstance(observer, AdbObserver):
-            time.sleep(_ANIMATION * self.patience)
+    def await_focus(self, observer: Observer, field: Element) -> bool:
+        """Wait until a field that was just tapped has the focus and takes keys.
+
+        Return ``False`` if it has no focus within the settle time.
+        """
+        unit = self.quiet_unit(observer)
+        deadline = time.monotonic() + self.patience
+        time.sleep(_REACTION * unit)
+        while True:
+            began = time.monotonic()
+            screen = self.look(observer, screenshot=False)
+            if any(node.focused and _is_same_field(node, field) for node in screen.nodes):
+                _sleep_until(began + _DROPS_KEYS * unit)
+                return True
+            if time.monotonic() > deadline or not any(node.editable for node in screen.nodes):
+                return False
+            _sleep_until(began + self.gap)
+
+    def quiet_unit(self, observer: Observer) -> float:
+        """Return the seconds of which this observer's quiet times are shares."""
+        return 0 if isinstance(observer, AdbObserver) else self.patience
 
     def one_dump_is_enough(self, observer: Observer) -> bool:
         """Whether this observer's dumps are seen to wait for quiet, and so need no second one."""
@@ -98,8 +119,6 @@ class _Wait:
         self._expect_change = expect_change
         self._start = time.monotonic()
         self._limit = self._start + max(settling.limit, settling.patience)
-        #: What the quiet times are shares of.
-        self._unit = 0 if isinstance(observer, AdbObserver) else settling.patience
         #: The screen from before the action. With none, the first look may still show it.
         self._before = last
         #: The latest look. With no action since, the screen seen before counts as one.
@@ -162,9 +181,9 @@ class _Wait:
         """Return the latest look, flagged with whatever is still wrong with it."""
         screen = self._screen
         assert screen is not None
-        if not self._is_at_rest() and not _why_loading(screen):
-            capture.flag(screen, UNSETTLED)
         reason = _why_loading(screen)
+        if reason is None and not self._is_at_rest():
+            reason = UNSETTLED
         if reason and not capture.is_flagged(screen, reason):
             capture.flag(screen, reason)
         return screen
@@ -181,9 +200,11 @@ class _Wait:
         """Return the earliest time at which a look that shows this screen can begin as the last."""
         same_activity = self._last is not None and self._last.activity == screen.activity
         quiet = _QUIET if same_activity else _QUIET_IN_NEW_ACTIVITY
-        times = [self._steady_since + quiet * self._unit]
+        times = [self._steady_since + quiet * self._settling.quiet_unit(self._observer)]
         if self._shows_no_effect(screen) or capture.is_flagged(screen, BLACK):
-            times.append(self._start + self._settling.patience - self._look_seconds)
+            # A dump shows the screen as of the look's end, and the other ways as of its start.
+            lag = self._look_seconds if isinstance(self._observer, AdbObserver) else 0
+            times.append(self._start + self._settling.patience - lag)
         # An app that was still blank at the last limit, as a game is, is not waited for again.
         was_blank = same_activity and self._last is not None and _why_loading(self._last)
         if _why_loading(screen) and not was_blank:
@@ -196,6 +217,11 @@ class _Wait:
         if not self._before.roots:
             return screen.activity == self._before.activity
         return comparison.same_tree(self._before, screen)
+
+
+def _is_same_field(node: Element, field: Element) -> bool:
+    """Whether two looks show one field. Its place does not tell, as the keyboard may move it."""
+    return node.editable and (node.resource_id, node.text) == (field.resource_id, field.text)
 
 
 def _is_treeless(screen: Screen) -> bool:
