@@ -176,7 +176,7 @@ class Shell:
         with self.phone.lock, call.reporting():
             try:
                 call.print(self.phone.commands[name](call) or "")
-            except (ValueError, IndexError, re.error) as error:
+            except (ValueError, IndexError, OverflowError, re.error) as error:
                 raise Failure(f"{name}: bad arguments: {error}") from None
         streams.stdout += call.stdout
         streams.stderr += call.stderr

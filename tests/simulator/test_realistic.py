@@ -1,7 +1,12 @@
 """The realistic phone's costs and habits. The tests move its clock, so none depends on speed."""
 
+import json
+import re
+import subprocess
+import sys
 import threading
 import time
+from pathlib import Path
 
 import adbutils
 import pytest
@@ -162,6 +167,7 @@ def test_the_keyboard_covers_the_form_until_back_hides_it(sh):
     sh.tap("First name")
     assert "mInputShown=true" in sh("dumpsys input_method")
     assert "Email" not in sh.labels
+    assert sh.screen.size == (1080, 2400)
     sh("input tap {} {}".format(*email.bounds.center))
     assert sh.find("g").focused  # the tap hit a key
     sh("input swipe 60 1400 60 400")
@@ -237,11 +243,23 @@ def test_commands_overlap_and_timeout_ends_a_waiting_dump(make_hands):
     sh("setprop debug.sim.restless 1")
     assert sh.run("timeout 0.3 uiautomator dump")[0] == 124
     assert not sh.phone.automation.client
-    sleeper = threading.Thread(target=sh, args=("touch /sdcard/a; timeout 9 true; sleep 60",))
+    sleeper = threading.Thread(target=sh, args=("touch /sdcard/a; sleep 60",))
     sleeper.daemon = True
     sleeper.start()
     wait_until(lambda: sh.run("ls /sdcard/a")[0] == 0)
     assert sleeper.is_alive()
+
+
+def test_the_simulate_command_serves_it():
+    command = [Path(sys.executable).with_name("droidagent"), "simulate", "--realistic"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            port = re.search(r":(\d+)", process.stdout.readline())[1]
+            adb = adbutils.AdbClient("127.0.0.1", int(port)).device()
+            assert adb.shell2(f"monkey -p {CONTACTS} 1").returncode == 251
+            assert json.loads(adb.shell("dumpsys simulator"))["counts"] == {"commands": 2}
+        finally:
+            process.kill()
 
 
 def test_one_factor_scales_every_time(monkeypatch):

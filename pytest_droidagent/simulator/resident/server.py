@@ -77,7 +77,7 @@ class ResidentServer:
                 return {"id": request.get("id"), "result": result}
             except JavaException as thrown:
                 error = {"code": -32001, "message": thrown.class_name, "data": thrown.trace}
-            except (TypeError, ValueError, AttributeError, re.error):
+            except (TypeError, ValueError, AttributeError, OverflowError, re.error):
                 error = {"code": -32602, "message": "method parameters invalid"}
         return {"id": request.get("id"), "error": error}
 

@@ -99,10 +99,12 @@ class Page:
 
     def layout(self) -> Placed:
         """Place the page's views in the room that the keyboard leaves."""
-        room = WHOLE_SCREEN
-        if self.keyboard_shown:
-            room = room._replace(bottom=keyboard.TOP)
-        return place(self.render(), self.offsets, 0, 0, room)
+        if not self.keyboard_shown:
+            return place(self.render(), self.offsets, 0, 0, WHOLE_SCREEN)
+        room = WHOLE_SCREEN._replace(bottom=keyboard.TOP)
+        window = place(self.render(), self.offsets, 0, 0, room)
+        # As on Android, the content shrinks and the window keeps its size.
+        return window._replace(visible=window.bounds.clip(WHOLE_SCREEN))
 
     def swipe(self, x: int, y: int, to_x: int, to_y: int, milliseconds: int) -> None:
         """Take any gesture of one finger. It goes to the topmost view that has a use for it."""
