@@ -88,3 +88,25 @@ def test_no_script_raises():
     for _ in range(3000):
         script = " ".join(rng.choices(words, k=rng.randint(0, 7)))
         assert all(one.command for one in read(script).inputs)
+
+
+@pytest.mark.parametrize(
+    ("script", "dumps"),
+    [
+        ("uiautomator dump /dev/tty", True),
+        ("input tap 1 2 && timeout 5 /system/bin/uiautomator dump", True),
+        ("sh -c 'uiautomator events'", True),
+        ("input text uiautomator", False),
+        ("cat /sdcard/uiautomator.xml", False),
+    ],
+)
+def test_a_dump_is_noticed_and_hides_no_step(script, dumps):
+    reading = read(script)
+    assert (reading.dumps, reading.unreadable) == (dumps, None)
+
+
+@pytest.mark.parametrize("number", ["1e200", "9" * 5000], ids=["exponent", "digits"])
+def test_a_number_too_large_to_store_is_an_invalid_step(number):
+    (only,) = read(f"input tap {number} 5").inputs
+    assert only.action is None
+    assert only.error.startswith("cannot read")
