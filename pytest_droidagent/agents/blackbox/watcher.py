@@ -56,7 +56,7 @@ class Watcher:
         self._watch = watch
         self._reads_trees = True
         self._agent_needs_ui_automation = False
-        self._agent_is_playing = False
+        self._agent_has_ended = False
         #: Held for each of our looks at the tree, and for each of the agent's dumps.
         self._ui_automation = threading.Lock()
         #: Held while UiAutomation changes hands.
@@ -78,14 +78,13 @@ class Watcher:
             self._device.release_ui_automation()
             if service:
                 self._wait_for_service()
-        self._agent_is_playing = True
         return first
 
     def stop(self) -> None:
         """Let the device's own way of observing come back, now that the agent has ended."""
-        self._agent_is_playing = False
         self._device.expect_change()
         with self._handover:
+            self._agent_has_ended = True
             self._device.reclaim_ui_automation()
 
     def before_input(self) -> None:
@@ -97,9 +96,10 @@ class Watcher:
     def give_way(self) -> None:
         """Hold UiAutomation only for the moment of a plain dump, until the agent has ended."""
         with self._handover, self._live.on_device():
-            if not self._agent_needs_ui_automation:
-                self._agent_needs_ui_automation = True
-                self._device.release_ui_automation()
+            if self._agent_needs_ui_automation or self._agent_has_ended:
+                return
+            self._agent_needs_ui_automation = True
+            self._device.release_ui_automation()
 
     def leave_ui_automation_alone(self) -> None:
         """Stop reading trees, for an agent that keeps UiAutomation for itself."""
@@ -159,9 +159,9 @@ class Watcher:
             if not self._reads_trees or (may_give_up and not free):
                 return None
             try:
-                if self._agent_is_playing:  # the device object does not know what it has sent
-                    return self._device.observe()
-                return self._device.just_settled() or self._device.observe()
+                # While the agent plays, ``Device`` does not know what has been sent since a look.
+                recent = self._device.just_settled() if self._agent_has_ended else None
+                return recent or self._device.observe()
             except DeviceError as error:
                 if may_give_up and "already registered" in str(error):
                     return None
