@@ -4,10 +4,13 @@ import shlex
 import shutil
 import sys
 
+import adbutils
 import pytest
 
 from pytest_droidagent.agents import stepping
+from pytest_droidagent.agents.blackbox import play as black_box
 from pytest_droidagent.agents.scripted import BACK, DONE, Scripted
+from pytest_droidagent.core.screen import Screen
 from pytest_droidagent.devices.settle import Settling
 from tests.support.model_server import ModelServer
 from tests.support.s2_model import S2Model
@@ -42,6 +45,18 @@ def test_s2_fills_in_forms_with_no_hints_under_a_keyboard(project, realistic_opt
     result.assert_outcomes(passed=2)
     assert not any("hint=" in call.text for call in server.calls)
     assert [line["replans"] for line in project.metrics()] == [0, 0]
+
+
+def test_screenshots_alone_are_not_taken_of_a_splash(
+    start_episode, realistic_device, realistic_phone, tmp_path
+):
+    def agent(goal):
+        adbutils.adb.device().shell("am start -n com.android.settings/.Settings")
+
+    live = start_episode(realistic_device)
+    black_box.play(agent, live, adb="adb", watch="screenshots", folder=tmp_path, log=print)
+    settled = Screen(screenshot=realistic_phone.settled_png())
+    assert live.episode.screens[-1].pixel_fingerprint == settled.pixel_fingerprint
 
 
 def play(live, *moves):
