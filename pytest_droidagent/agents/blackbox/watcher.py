@@ -14,34 +14,15 @@ from dataclasses import replace
 
 from ...core.errors import DeviceError
 from ...core.screen import Screen
-from ...devices import capture, dumpsys
-from ...devices.link import Link
 from ..live import LiveEpisode
+from .screenshots import SCREENSHOTS, ScreenshotObserver
 
-SCREENSHOTS = "screenshots"
 _FORWARDER = "com.google.androidenv.accessibilityforwarder"
 #: The seconds for which we wait for a dump of the agent's. A dump gives up by itself after 10.
 _LONGEST_DUMP = 15.0
 #: The seconds for which we wait for Android to bind a muted service again. It takes 2 or 3.
 _LONGEST_REBINDING = 5.0
 _AGENT_HOLDS_UI_AUTOMATION = "so as not to break the agent's own UiAutomation"
-
-
-class ScreenshotObserver:
-    """Sees only the screenshot and the activity, and so needs no UiAutomation."""
-
-    method = SCREENSHOTS
-
-    def __init__(self, link: Link) -> None:
-        self._link = link
-
-    def look(self, *, screenshot: bool) -> Screen:
-        windows = self._link.run(dumpsys.WINDOWS).text
-        screen = capture.screen_from((), windows)
-        capture.flag(screen, capture.NO_TREE)
-        if screenshot:
-            capture.add_screencap(screen, self._link.run("screencap -p").stdout, windows)
-        return screen
 
 
 class Watcher:
@@ -57,6 +38,9 @@ class Watcher:
         self._reads_trees = True
         self._agent_needs_ui_automation = False
         self._agent_has_ended = False
+        #: When the screen was last acted on, as far as we know, and the activity before that.
+        self._acted_at = time.monotonic()
+        self._activity = ""
         #: Held for each of our looks at the tree, and for each of the agent's dumps.
         self._ui_automation = threading.Lock()
         #: Held while UiAutomation changes hands.
@@ -83,6 +67,7 @@ class Watcher:
     def stop(self) -> None:
         """Let the device's own way of observing come back, now that the agent has ended."""
         self._device.expect_change()
+        self._acted_at = time.monotonic()
         with self._handover:
             self._agent_has_ended = True
             self._device.reclaim_ui_automation()
@@ -144,13 +129,14 @@ class Watcher:
 
     def _look(self) -> Screen:
         """Return the settled screen, with its tree unless that could break the agent."""
-        if self._reads_trees:
-            screen = self._look_at_tree()
-            if screen:
-                return screen
+        screen = self._look_at_tree() if self._reads_trees else None
+        if screen is None:
             self._give_up_trees(_AGENT_HOLDS_UI_AUTOMATION)
-        observer = ScreenshotObserver(self._device.link)
-        return self._device.settling.settled(observer, None, expect_change=False)
+            screen = ScreenshotObserver(self._device).settled(self._acted_at, self._activity)
+        self._activity = screen.activity
+        if not self._agent_has_ended:  # its input is passed on as soon as we have looked
+            self._acted_at = time.monotonic()
+        return screen
 
     def _look_at_tree(self) -> Screen | None:
         """Return the settled screen, or ``None`` if the agent turns out to hold UiAutomation."""
