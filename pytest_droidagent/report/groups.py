@@ -6,13 +6,16 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..core.episode import ENDINGS, Ending
 from ..core.result import Result, Totals, final
 from ..core.words import plural
 from . import figures
 from .overview import mark, story
+
+if TYPE_CHECKING:
+    from ..gate.verdict import Verdict
 
 #: What a task's row can say of it, in the order of the table.
 STATUSES = ("regressed", "unconfirmed", "failed", "mixed", "error", "improved", "passed")
@@ -127,7 +130,7 @@ class TaskRow(ResultGroup):
         return ""
 
 
-def task_rows(results: Sequence[Result], gate: dict[str, Any] | None) -> list[TaskRow]:
+def task_rows(results: Sequence[Result], gate: Verdict | None) -> list[TaskRow]:
     """A row for each task that was played, those that need attention first."""
     rows: dict[tuple[str, str, str], TaskRow] = {}
     for result in final(results, reruns=True):
@@ -143,15 +146,18 @@ def task_rows(results: Sequence[Result], gate: dict[str, Any] | None) -> list[Ta
     return sorted(played, key=_place_in_table)
 
 
-def _add_gate_findings(rows: dict[tuple[str, str, str], TaskRow], gate: dict[str, Any]) -> None:
-    for status in ("improved", "unconfirmed", "regressed"):  # the gravest is set last
-        for finding in gate[status]:
-            if status == "improved" and not finding["confirmed"]:
-                continue
-            row = rows.get((finding["suite"], finding["variant"], finding["task"]))
+def _add_gate_findings(rows: dict[tuple[str, str, str], TaskRow], gate: Verdict) -> None:
+    findings = {  # a later status replaces an earlier one
+        "improved": [change for change in gate.improved if change.confirmed],
+        "unconfirmed": gate.unconfirmed,
+        "regressed": gate.regressed,
+    }
+    for status, changes in findings.items():
+        for change in changes:
+            row = rows.get((change.suite, change.variant, change.task))
             if row:
                 row.gate_status = status
-                row.gate_text = finding["text"]
+                row.gate_text = change.text
 
 
 def _place_in_table(row: TaskRow) -> tuple[int, bool, str]:

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..core.episode import ENDINGS
 from ..core.result import Result
 from ..core.words import plural
 from ..storage.summary import RunSummary
 from .figures import sentence
+
+if TYPE_CHECKING:
+    from ..gate.verdict import Verdict
 
 _GATE_TONES = {"pass": "success", "regression": "failure", "inconclusive": "error"}
 
@@ -53,10 +56,11 @@ def _how_it_ended(result: Result) -> str:
     return ENDINGS[result.ending].removeprefix("the agent ").capitalize()
 
 
-def headline(summary: RunSummary, results: Sequence[Result]) -> Headline:
+def headline(summary: RunSummary, gate: Verdict | None, results: Sequence[Result]) -> Headline:
     """The gate's verdict or, with no gate, how many of the results failed."""
-    if summary.gate:
-        return _gate_headline(summary.gate)
+    if gate:
+        detail = gate.headline.removeprefix(f"{gate.verdict.upper()}: ")
+        return Headline(_GATE_TONES[gate.verdict], gate.verdict.capitalize(), sentence(detail))
     if not results:
         return Headline("error", "No episode finished")
     marks = Counter(mark(result) for result in results)
@@ -72,12 +76,6 @@ def headline(summary: RunSummary, results: Sequence[Result]) -> Headline:
     if interrupted(summary):
         return Headline("error", f"Stopped early: {judged} succeeded")
     return Headline("success", f"{judged} succeeded, none failed")
-
-
-def _gate_headline(gate: dict[str, Any]) -> Headline:
-    verdict = gate["verdict"]
-    detail = gate["headline"].removeprefix(f"{verdict.upper()}: ")
-    return Headline(_GATE_TONES[verdict], verdict.capitalize(), sentence(detail))
 
 
 def interrupted(summary: RunSummary) -> bool:

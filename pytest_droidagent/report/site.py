@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from ..core.errors import UsageError
+from ..core.files import complaints
 from ..core.result import Result, by_variant, final
 from ..storage.run import RunFolder
 from ..storage.summary import RunSummary
@@ -19,6 +20,9 @@ from .comparisons import SIDE_NAMES, BaselineRuns, StoredResult, align
 from .groups import STATUSES, ResultGroup, TaskRow, task_rows
 from .pages import Pages
 from .viewer import page_of, write_episode
+
+if TYPE_CHECKING:
+    from ..gate.verdict import Verdict
 
 REPORT = "report.html"
 
@@ -62,8 +66,9 @@ class Site:
         """Write the first page and any that are missing, and return the first page's path."""
         if isinstance(summary, dict):
             summary = TypeAdapter(RunSummary).validate_python(summary)
-        rows = task_rows(results, summary.gate)
-        baseline = BaselineRuns(_baseline_folders(summary))
+        gate = _read_verdict(summary)
+        rows = task_rows(results, gate)
+        baseline = BaselineRuns(_baseline_folders(gate))
         comparisons = [self._compare(row, baseline) for row in rows]
         for result in results:
             if page_of(result) not in self._written:
@@ -73,8 +78,8 @@ class Site:
             REPORT,
             "report.html",
             summary=summary,
-            gate=summary.gate,
-            headline=overview.headline(summary, standing),
+            gate=gate,
+            headline=overview.headline(summary, gate, standing),
             results=standing,
             variants=[ResultGroup(name, group) for name, group in by_variant(standing).items()],
             rows=list(zip(rows, comparisons, strict=True)),
@@ -122,11 +127,23 @@ class Site:
         return comparison
 
 
-def _baseline_folders(summary: RunSummary) -> list[Path]:
+def _read_verdict(summary: RunSummary) -> Verdict | None:
+    """The gate's verdict on the run, if it has one."""
+    if not summary.gate:
+        return None
+    from ..gate.verdict import Verdict  # it loads numpy, which a run with no gate may not need
+
+    try:
+        return TypeAdapter(Verdict).validate_python(summary.gate)
+    except ValidationError as error:
+        raise UsageError(f"the verdict in run.json is damaged at {complaints(error)}") from None
+
+
+def _baseline_folders(gate: Verdict | None) -> list[Path]:
     """The run folders from which the baseline was saved, as far as the gate found them."""
-    if not summary.gate or not summary.gate["baseline"]:
+    if gate is None or gate.baseline is None:
         return []
-    return [Path(folder) for folder in summary.gate["baseline"]["runs"]]
+    return [Path(folder) for folder in gate.baseline.runs]
 
 
 def _listed_errors(results: Sequence[Result]) -> list[ListedError]:

@@ -31,7 +31,7 @@ def page(browser):
     page.requested, complaints = [], []
     page.on("request", lambda request: page.requested.append(request.url))
     page.on("console", lambda message: complaints.append(message.text))
-    page.on("pageerror", complaints.append)
+    page.on("pageerror", lambda error: complaints.append(error))
     yield page
     assert page.evaluate("window.pwned") is None
     page.close()

@@ -187,6 +187,12 @@ def test_bad_input_is_refused(droidagent, make_run, tmp_path):
         assert (code, message in output) == (2, True), output
 
 
+def test_a_damaged_verdict_is_refused_with_its_place(droidagent, make_run):
+    run = make_run("run", {"A": "s"}, summary={"gate": {"rules": {}, "verdict": "fine"}})
+    code, output = droidagent("report", run)
+    assert (code, "run.json is damaged at verdict" in output) == (2, True), output
+
+
 @pytest.mark.parametrize(("successes", "trials"), [(0, 1), (1, 1), (1, 3), (67, 116), (0, 580)])
 def test_the_interval_is_wilsons(successes, trials):
     expected = binomtest(successes, trials).proportion_ci(method="wilson")
