@@ -21,7 +21,7 @@ from ..core.secrets import mask
 from . import apps, capture, dumpsys, gestures, launching
 from .capture import BadCapture, Observer, Releasable, UnreadScreen
 from .dumps import AdbObserver
-from .link import Completed, DeviceCommandError, Link
+from .link import Completed, DeviceCommandError, Link, for_message
 from .settle import Settling
 
 _STAGED_APK = "/data/local/tmp/droidagent.apk"
@@ -315,7 +315,7 @@ class Device:
         if check and reply.status:
             said = mask(reply.text).strip()[-500:]
             raise DeviceCommandError(
-                f"{self.serial}: {mask(line)[:200]} exited {reply.status}: {said}"
+                f"{self.serial}: {for_message(line)[:200]} exited {reply.status}: {said}"
             )
         return reply.text
 

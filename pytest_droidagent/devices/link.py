@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import socket
 import struct
 import threading
@@ -20,6 +21,15 @@ from . import console
 
 #: adb writes a request's length as four hex digits.
 MAX_COMMAND = 0xFFFF - 64
+_TYPED_TEXT = re.compile(r"""(?<=input text )(?:'[^']*'|"'"|\S)+""")
+
+
+def for_message(command: str) -> str:
+    """Return a command with no secret in it.
+
+    Typed text is left out, since a secret that is typed word by word would not be recognized.
+    """
+    return _TYPED_TEXT.sub("...", mask(command))
 
 
 class DeviceCommandError(DeviceError):
@@ -175,7 +185,7 @@ class Link:
 
     @contextmanager
     def _call(self, what: str, timeout: float | None = None) -> Iterator[None]:
-        what = mask(what)
+        what = for_message(what)
         brief = what if len(what) < 80 else what[:77] + "..."
         with self.waiting(), self._client.call(f"{self.serial}: {brief}", timeout or self.timeout):
             yield

@@ -15,24 +15,35 @@ from .settle import Settling
 _ATTEMPTS = 2
 
 
+class ProofFailed(DeviceError):
+    """The resident server did not start, or its tree could not be shown to be right."""
+
+
 def prove(resident: ResidentObserver, plain: AdbObserver, settling: Settling) -> None:
-    """Raise ``DeviceError`` unless both observers show the same screen."""
+    """Raise ``ProofFailed`` unless both observers show the same screen."""
     for _ in range(_ATTEMPTS):
-        resident.release()  # Android admits one of the two at a time
-        try:
-            dumped = settling.look(plain, screenshot=False)
-        except BadCapture:
-            if resident.is_shared():
-                return  # somebody else's server blocks dumps, so it is the only way to see
-            raise
-        if capture.has_tree(dumped):
-            seen = settling.settled(resident, None, expect_change=False)
-            trouble = disagreement(dumped, seen)
-        else:
-            trouble = f"a plain dump gave no tree to compare it with ({dumped.partial})"
+        trouble = _compare(resident, plain, settling)
         if trouble is None:
             return
-    raise DeviceError(trouble)
+    raise ProofFailed(trouble)
+
+
+def _compare(resident: ResidentObserver, plain: AdbObserver, settling: Settling) -> str | None:
+    """Look with each observer in turn, and return what is wrong, if anything."""
+    resident.release()  # Android admits one of the two at a time
+    try:
+        dumped = settling.look(plain, screenshot=False)
+    except BadCapture as error:
+        if resident.is_shared():
+            return None  # somebody else's server blocks dumps, so it is the only way to see
+        return f"a plain dump failed: {error}"
+    if not capture.has_tree(dumped):
+        return f"a plain dump gave no tree to compare it with ({dumped.partial})"
+    try:
+        seen = settling.settled(resident, None, expect_change=False)
+    except DeviceError as error:
+        raise ProofFailed(str(error)) from None
+    return disagreement(dumped, seen)
 
 
 def disagreement(dumped: Screen, resident: Screen) -> str | None:

@@ -14,6 +14,7 @@ from ..devices import avd, health, host
 from ..devices.device import Device
 from ..devices.link import DeviceCommandError, Link, Server
 from ..devices.pool import DeviceAddress, DeviceRequest, Pool, physical_refusal
+from ..devices.proof import ProofFailed
 from ..devices.settle import Settling
 from . import observation
 
@@ -219,15 +220,13 @@ class DeviceManager:
             )
         try:
             self._open.enter_context(observation.METHODS[method](target))
-        except DeviceError as error:
-            if not (automatic and method == "resident"):
-                raise
-            device.shell("true")  # a device that is gone is no reason to fall back
+        except ProofFailed as error:
+            device.shell("true")  # if the device is gone, that is the trouble to report
             reason = str(error).removeprefix(f"{device.serial}: ")
-            target.notes.append(
-                f"{device.serial} is observed by adb, which is slower, because the resident "
-                f"server failed its first test: {reason}"
-            )
+            failed = f"the resident server failed its first test: {reason}"
+            if not automatic:  # no relaunch would help
+                raise HarnessError(f"{failed}. --droid-observe adb does without it.") from None
+            target.notes.append(f"{device.serial} is observed by adb, which is slower, as {failed}")
             method = "adb"
             self._open.enter_context(observation.METHODS[method](target))
         self._methods[device.serial] = method

@@ -74,7 +74,10 @@ METHODS: dict[str, Method] = {"adb": _adb, "resident": _resident, "forwarder": _
 
 @contextmanager
 def observed_by(name: str, device: Device, grpc_port: int | None = None) -> Iterator[list[str]]:
-    """Observe a device by this method inside the block, which is given the method's notes."""
+    """Have a device that is observed by adb use this method inside the block.
+
+    The block is given the method's notes.
+    """
     target = Target(device, grpc_port)
     former = device.observer
     try:

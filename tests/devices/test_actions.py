@@ -1,6 +1,7 @@
 """Actions, files and the shell, over the wire."""
 
 import random
+import re
 import string
 
 import pytest
@@ -99,3 +100,14 @@ def test_a_file_that_is_no_apk_is_refused(device, tmp_path):
     (tmp_path / "app.apk").write_text("not a zip")
     with pytest.raises(DeviceError, match=r"could not install.*INSTALL_PARSE_FAILED"):
         device.install(tmp_path / "app.apk")
+
+
+@pytest.mark.parametrize("fault", ["refusal", "drop"])
+def test_no_word_of_a_typed_secret_reaches_an_error(device, simulator, phone, editor, fault):
+    if fault == "drop":
+        simulator.faults["sim-0"].inject("drop", text="input text")
+    else:
+        del phone.commands["input"]
+    with pytest.raises(DeviceError, match=r"input text \.\.\.") as caught:
+        device.act({"action_type": "input_text", "text": "horse's battery staple"})
+    assert not re.search("horse|battery|staple", str(caught.value))
