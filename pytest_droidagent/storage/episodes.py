@@ -102,6 +102,11 @@ def _qa_log(episode: Episode) -> dict[str, Any]:
     return {"goal": episode.goal, "result": result, "questions": questions}
 
 
+def is_episode(folder: Path) -> bool:
+    """Tell whether a folder holds an episode that we stored."""
+    return (folder / EPISODE).exists()
+
+
 def read_episode(folder: Path, *, trees: bool = True) -> Episode:
     """Read a stored episode. Screenshots stay on disk; without ``trees``, so do the hierarchies."""
     data = read_json(folder / EPISODE, "episode", VERSION)

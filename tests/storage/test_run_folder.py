@@ -1,11 +1,18 @@
 import json
 import shutil
+from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 
+from pytest_droidagent.core.episode import Episode
 from pytest_droidagent.core.errors import UsageError
-from pytest_droidagent.storage.episodes import read_episode
+from pytest_droidagent.core.result import Result
+from pytest_droidagent.core.screen import Screen
+from pytest_droidagent.core.settings import Settings
+from pytest_droidagent.storage.episodes import EpisodeWriter, read_episode
 from pytest_droidagent.storage.run import RunFolder
+from pytest_droidagent.storage.summary import RunSummary
 
 
 @pytest.fixture
@@ -30,7 +37,7 @@ def test_an_episode_is_read_back_whole(run):
 
 def test_a_run_of_version_1_opens_whole(fixtures, tmp_path, droidagent):
     run = RunFolder(shutil.copytree(fixtures / "formats/run-1", tmp_path / "moved"))
-    assert run.summary()["gate"]["verdict"] == "regression"
+    assert run.read_summary().gate["verdict"] == "regression"
     (result,) = run.results()
     line = json.loads((run.path / "metrics.jsonl").read_bytes())
     assert line.items() <= (json.loads(json.dumps(result.to_dict())) | {"version": 1}).items()
@@ -69,3 +76,64 @@ def test_damage_is_named(run):
         path.write_text(text.replace(old, new))
         with pytest.raises(UsageError, match=message):
             read_episode(path.parent)
+
+
+@contextmanager
+def room_for(size):
+    """Make each file full at this size, as the system would on a full disk: in mid-write."""
+    resource = pytest.importorskip("resource")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    folder = RunFolder.create(tmp_path / "run", tmp_path)
+    folder.write_summary(RunSummary(Settings(("builtin",))))
+    folder.append(Result("First"))
+    return folder
+
+
+@pytest.mark.parametrize("room", [0, 1, 100])
+def test_a_line_that_does_not_fit_leaves_no_trace(folder, room):
+    metrics = folder.path / "metrics.jsonl"
+    before = metrics.read_bytes()
+    with pytest.raises(OSError, match="too large"), room_for(len(before) + room):
+        folder.append(Result("Second"))
+    assert metrics.read_bytes() == before
+    folder.append(Result("Third"))
+    assert [result.task for result in folder.results()] == ["First", "Third"]
+
+
+def test_a_line_cut_anywhere_does_not_spoil_the_next(folder):
+    metrics = folder.path / "metrics.jsonl"
+    folder.append(Result("Zwölf"))
+    first, second = metrics.read_bytes().splitlines(keepends=True)
+    for length in range(len(second)):
+        metrics.write_bytes(first + second[:length])
+        readable = [result.task for result in folder.results()]
+        folder.append(Result("Third"))
+        assert [result.task for result in folder.results()] == [*readable, "Third"]
+    assert readable == ["First", "Zwölf"]  # it lacked only its line break
+
+
+def test_a_summary_that_does_not_fit_leaves_the_one_before(folder):
+    before = folder.read_summary()
+    with pytest.raises(OSError, match="too large"), room_for(50):
+        folder.write_summary(replace(before, stopped="the disk is full"))
+    assert folder.read_summary() == before
+    assert {path.name for path in folder.path.iterdir()} == {"metrics.jsonl", "run.json"}
+
+
+def test_a_screen_that_did_not_fit_is_written_when_there_is_room(tmp_path):
+    writer = EpisodeWriter(tmp_path)
+    screen = Screen((), screenshot=b"x" * 100)
+    with pytest.raises(OSError, match="too large"), room_for(50):
+        writer.keep(screen)
+    writer.write(Episode("Task", screens=[screen]))
+    (stored,) = read_episode(tmp_path).screens
+    assert stored.screenshot.read_bytes() == screen.screenshot

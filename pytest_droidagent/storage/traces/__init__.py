@@ -1,4 +1,4 @@
-"""Reads a recorded run, whichever tool recorded it.
+"""Reads a recorded episode, whichever tool recorded it.
 
 Another tool's trace has no reward. Its actions are given by coordinates, never by index, and the
 screen after its last step can be missing.
@@ -8,26 +8,29 @@ from pathlib import Path
 
 from ...core.episode import Episode
 from ...core.errors import UsageError
-from ..episodes import EPISODE, read_episode
+from ..episodes import EPISODE, is_episode, read_episode
+from ..reader import Reader
 from . import droidrun, dumps, llamatouch
+
+READERS: tuple[Reader[Episode], ...] = (
+    Reader(is_episode, read_episode),
+    Reader(droidrun.is_trajectory, droidrun.read_trajectory),
+    Reader(llamatouch.is_agent_trace, llamatouch.read_agent_trace),
+    Reader(llamatouch.is_reference, llamatouch.read_reference),
+    Reader(dumps.holds_dumps, dumps.read_dumps),
+)
 
 
 def read_trace(path: Path) -> Episode:
+    """Read the trace in a folder, in whichever of the known formats it is."""
     if path.name == EPISODE:
         path = path.parent
     if not path.is_dir():
         cause = "a trace is a folder" if path.exists() else "there is no such folder"
         raise UsageError(f"cannot read the trace {path}: {cause}")
-    if (path / EPISODE).exists():
-        return read_episode(path)
-    if (path / "ui_states").is_dir():
-        return droidrun.read(path)
-    if llamatouch.is_agent_trace(path):
-        return llamatouch.read_agent_trace(path)
-    if llamatouch.is_reference(path):
-        return llamatouch.read_reference(path)
-    if any(file.suffix.lower() == ".xml" for file in path.iterdir()):
-        return dumps.read(path)
+    for reader in READERS:
+        if reader.recognises(path):
+            return reader.read(path)
     if (path / "episodes").is_dir():
         raise UsageError(f"{path} is a whole run. Name the folders under {path / 'episodes'}.")
     raise UsageError(

@@ -6,7 +6,14 @@ from ...core.episode import Episode
 from .parts import IMAGES, assemble, numbered, read_screen
 
 
-def read(folder: Path) -> Episode:
+def holds_dumps(folder: Path) -> bool:
+    """Tell whether a folder has any XML file."""
+    return any(path.suffix.lower() == ".xml" for path in folder.iterdir())
+
+
+def read_dumps(folder: Path) -> Episode:
+    """Read the dumps as an episode whose actions are unknown."""
     images = {path.stem: path for path in folder.iterdir() if path.suffix.lower() in IMAGES}
     dumps = numbered(folder, ".xml", bare=False).values()
-    return assemble(folder, [read_screen(dump, images.get(dump.stem)) for dump in dumps], None)
+    screens = [read_screen(dump, images.get(dump.stem)) for dump in dumps]
+    return assemble(folder, screens, steps=None)

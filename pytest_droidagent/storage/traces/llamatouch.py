@@ -7,11 +7,12 @@ from ...core.action import Action
 from ...core.episode import Episode, Step
 from ...core.errors import UsageError
 from ...core.screen import Screen
-from .parts import IMAGES, Point, assemble, gesture, numbered, read_screen, read_text
+from .parts import IMAGES, Position, assemble, gesture, numbered, read_screen, read_text
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?"
 _PAIR = re.compile(rf"[(\[]\s*({_NUMBER})[\s,]+({_NUMBER})\s*[)\]]")
-_PLAIN = {
+#: The actions that take no arguments.
+_SIMPLE_ACTIONS = {
     "BACK": Action("navigate_back"),
     "HOME": Action("navigate_home"),
     "ENTER": Action("keyboard_enter"),
@@ -20,95 +21,123 @@ _PLAIN = {
 }
 
 
+class _ScreenFiles:
+    """The numbered dumps, screenshots and activity names of a trace."""
+
+    def __init__(self, dumps: Path, images: Path, activities: Path) -> None:
+        self._dumps = numbered(dumps, ".xml")
+        self._images = numbered(images, *IMAGES)
+        self._activities = numbered(activities, ".activity")
+
+    def read(self, number: int) -> Screen:
+        activity = ""
+        if number in self._activities:
+            activity = read_text(self._activities[number]).strip()
+        if activity == "null":
+            activity = ""
+        return read_screen(self._dumps.get(number), self._images.get(number), activity)
+
+    def read_all(self) -> dict[int, Screen]:
+        numbers = sorted(self._dumps.keys() | self._images.keys())
+        return {number: self.read(number) for number in numbers}
+
+
 def is_reference(folder: Path) -> bool:
-    marks = ("eventStructs.txt", "instruction.txt", "*.ess", "*.activity")
-    return any(any(folder.glob(mark)) for mark in marks)
-
-
-def is_agent_trace(folder: Path) -> bool:
-    return (folder / "captured_data").is_dir() or (folder / "xml").is_dir()
-
-
-def _screens(
-    dumps: Path, images: Path, activities: Path, only: int | None = None
-) -> dict[int, Screen]:
-    trees, pictures = numbered(dumps, ".xml"), numbered(images, *IMAGES)
-    names = numbered(activities, ".activity")
-
-    def screen(number: int) -> Screen:
-        name = read_text(names[number]).strip() if number in names else ""
-        return read_screen(trees.get(number), pictures.get(number), "" if name == "null" else name)
-
-    return {n: screen(n) for n in (sorted({*trees, *pictures}) if only is None else [only])}
+    """Tell whether a folder has any of the files that only a reference has."""
+    patterns = ("eventStructs.txt", "instruction.txt", "*.ess", "*.activity")
+    return any(any(folder.glob(pattern)) for pattern in patterns)
 
 
 def reference_screen(folder: Path, number: int) -> Screen:
-    return _screens(folder, folder, folder, number)[number]
-
-
-def _pairs(text: str) -> list[Point]:
-    return [(float(x), float(y)) for x, y in _PAIR.findall(text)]
+    """Read one screen of a reference."""
+    return _ScreenFiles(folder, folder, folder).read(number)
 
 
 def read_reference(folder: Path) -> Episode:
-    screens, steps = list(_screens(folder, folder, folder).values()), None
-    if (events := folder / "eventStructs.txt").exists():
-        lines = [line for line in enumerate(read_text(events).split("\n"), 1) if line[1].strip()]
-        if len(lines) > len(screens):
-            raise UsageError(f"{events} has {len(lines)} actions for {len(screens)} screens")
-        steps = []
-        for turn, (number, line) in enumerate(lines, 1):
-            if (step := _event(turn, line, screens[turn - 1])) is None:
-                raise UsageError(f"{events}, line {number}: cannot read the action {line[:80]!r}")
-            steps.append(step)
-        if len(steps) < len(screens):
-            steps.append(Step(len(steps) + 1, _PLAIN["STATUS_TASK_COMPLETE"]))
+    """Read a reference. Its actions and its goal may each be missing."""
+    screens = list(_ScreenFiles(folder, folder, folder).read_all().values())
+    events = folder / "eventStructs.txt"
+    steps = _reference_steps(events, screens) if events.exists() else None
     instruction = folder / "instruction.txt"
     text = read_text(instruction).strip() if instruction.exists() else ""
-    return assemble(folder, screens, steps, text.split("\n", 1)[-1].strip())
+    goal = text.split("\n", 1)[-1].strip()  # a first line of several is not part of the goal
+    return assemble(folder, screens, steps, goal)
 
 
-def _event(turn: int, line: str, screen: Screen) -> Step | None:
-    kind, _, rest = line.lstrip().removeprefix("[").partition("]")
-    if (kind := kind.upper()) == "INPUT":
-        return Step(turn, Action("input_text", text=rest.removeprefix(" ")))
-    if kind in _PLAIN:
-        return Step(turn, _PLAIN[kind])
-    pairs = _pairs(rest)
-    if (kind, len(pairs)) not in (("CLICK", 2), ("SWIPE", 3)) or 0 in pairs[0]:
+def _reference_steps(events: Path, screens: list[Screen]) -> list[Step]:
+    all_lines = enumerate(read_text(events).split("\n"), 1)
+    lines = [(number, line) for number, line in all_lines if line.strip()]
+    if len(lines) > len(screens):
+        raise UsageError(f"{events} has {len(lines)} actions for {len(screens)} screens")
+    steps = []
+    for turn, (number, line) in enumerate(lines, 1):
+        step = _reference_step(turn, line, screens[turn - 1])
+        if step is None:
+            raise UsageError(f"{events}, line {number}: cannot read the action {line[:80]!r}")
+        steps.append(step)
+    if len(steps) < len(screens):
+        steps.append(Step(len(steps) + 1, _SIMPLE_ACTIONS["STATUS_TASK_COMPLETE"]))
+    return steps
+
+
+def _reference_step(turn: int, line: str, screen: Screen) -> Step | None:
+    """Return the step on a line such as ``[Input] text``, or ``None`` if it cannot be read."""
+    kind, _, arguments = line.lstrip().removeprefix("[").partition("]")
+    kind = kind.upper()
+    if kind == "INPUT":
+        return Step(turn, Action("input_text", text=arguments.removeprefix(" ")))
+    if kind in _SIMPLE_ACTIONS:
+        return Step(turn, _SIMPLE_ACTIONS[kind])
+    pairs = _number_pairs(arguments)
+    if (kind, len(pairs)) not in (("CLICK", 2), ("SWIPE", 3)):
         return None
     # The first pair is the size of the recording window, which is not the screenshot's.
-    points = [(x / pairs[0][0], y / pairs[0][1]) for x, y in pairs[1:]]
-    return gesture(turn, points[0], points[-1], screen)
+    width, height = pairs[0]
+    if not width or not height:
+        return None
+    positions = [(x / width, y / height) for x, y in pairs[1:]]
+    return gesture(turn, positions[0], positions[-1], screen)
+
+
+def is_agent_trace(folder: Path) -> bool:
+    """Tell whether a folder is laid out as AgentEnv saves a run."""
+    return (folder / "captured_data").is_dir() or (folder / "xml").is_dir()
 
 
 def read_agent_trace(folder: Path) -> Episode:
-    """The JSON hierarchy, under either of its names, only repeats the XML and is not needed."""
+    """Read an agent's run. Its JSON hierarchies only repeat the XML, and are not needed."""
     data = folder / "captured_data" if (folder / "captured_data").is_dir() else folder
-    screens = _screens(data / "xml", data / "screenshot", data / "activity")
-    files = numbered(data / "action", ".action")
-    steps = [
-        _action(turn, files[number], screen) if number in files else Step(turn, None)
-        for turn, (number, screen) in enumerate(screens.items(), 1)
-    ]
-    if steps and steps[-1].action is None:
-        steps.pop()
-    episode = assemble(folder, list(screens.values()), steps if files else None)
-    if (apps := data / "installed_apps" / "installed_apps.txt").exists():
+    screens = _ScreenFiles(data / "xml", data / "screenshot", data / "activity").read_all()
+    actions = numbered(data / "action", ".action")
+    steps = []
+    for turn, (number, screen) in enumerate(screens.items(), 1):
+        if number in actions:
+            steps.append(_agent_step(turn, actions[number], screen))
+        elif turn < len(screens):  # the last screen may only show the outcome
+            steps.append(Step(turn, None))
+    episode = assemble(folder, list(screens.values()), steps if actions else None)
+    apps = data / "installed_apps" / "installed_apps.txt"
+    if apps.exists():
         episode.packages = [name.removeprefix("package:") for name in read_text(apps).split()]
     return episode
 
 
-def _action(turn: int, path: Path, screen: Screen) -> Step:
-    """``KIND|arg1|arg2|width|height``, where typed text can itself hold a ``|``."""
+def _agent_step(turn: int, path: Path, screen: Screen) -> Step:
+    """Read a file with ``KIND|arg1|arg2|width|height``. Typed text can itself hold a ``|``."""
     line = read_text(path).strip()
-    kind, _, rest = line.partition("|")
+    kind, _, arguments = line.partition("|")
     kind = kind.strip().upper().removeprefix("PRESS_")
-    if kind in _PLAIN:
-        return Step(turn, _PLAIN[kind])
-    if kind == "TYPE" and rest.count("|") >= 3:
-        return Step(turn, Action("input_text", text=rest.rsplit("|", 3)[0]))
-    points = _pairs(rest)
-    if (kind == "CLICK" and points) or (kind == "SWIPE" and len(points) == 2):
-        return gesture(turn, points[0], points[-1] if kind == "SWIPE" else points[0], screen)
+    if kind in _SIMPLE_ACTIONS:
+        return Step(turn, _SIMPLE_ACTIONS[kind])
+    if kind == "TYPE" and arguments.count("|") >= 3:
+        return Step(turn, Action("input_text", text=arguments.rsplit("|", 3)[0]))
+    positions = _number_pairs(arguments)
+    if kind == "CLICK" and positions:
+        return gesture(turn, positions[0], positions[0], screen)
+    if kind == "SWIPE" and len(positions) == 2:
+        return gesture(turn, positions[0], positions[1], screen)
     raise UsageError(f"{path}: cannot read the action {line[:80]!r}")
+
+
+def _number_pairs(text: str) -> list[Position]:
+    return [(float(x), float(y)) for x, y in _PAIR.findall(text)]

@@ -12,39 +12,51 @@ from ...core.action import Action
 from ...core.episode import Ending, Episode, Step
 from ...core.errors import HierarchyError, UsageError
 from ...core.screen import Screen
+from ...core.touch import touched_label
 
 IMAGES = (".png", ".jpg", ".jpeg")
 MAX_SCREENS = 10_000
+_MAX_FILE_BYTES = 8 * hierarchy.MAX_BYTES
 #: A shorter gesture, as a share of the screen, is a tap. The figure is Android in the Wild's.
 TAP_LENGTH = 0.04
 
-Point = tuple[float, float]
+#: A place on the screen, in pixels or in shares of its size.
+Position = tuple[float, float]
 
 
 def numbered(folder: Path, *suffixes: str, bare: bool = True) -> dict[int, Path]:
-    """Files by the last number in their names, in order. A ``bare`` name is the number alone."""
+    """Return a folder's files of these types by the last number in their names, in order.
+
+    With ``bare``, only those count whose name is the number alone.
+    """
+    if not folder.is_dir():
+        return {}
+    pattern = r"^(\d+)$" if bare else r"(\d+)\D*$"
     files: dict[int, Path] = {}
-    for path in sorted(folder.iterdir()) if folder.is_dir() else ():
-        number = re.search(r"^(\d+)$" if bare else r"(\d+)\D*$", path.stem)
+    for path in sorted(folder.iterdir()):
+        number = re.search(pattern, path.stem)
         if not number or path.suffix.lower() not in suffixes or path.name.startswith("."):
             continue
-        if (other := files.setdefault(int(number[1]), path)) != path:
-            raise UsageError(f"{other} and {path.name} have the same number")
+        first = files.setdefault(int(number[1]), path)
+        if first != path:
+            raise UsageError(f"{first} and {path.name} have the same number")
     if len(files) > MAX_SCREENS:
         raise UsageError(f"{folder} is over the limit of {MAX_SCREENS:,} screens")
     return dict(sorted(files.items()))
 
 
 def read_bytes(path: Path) -> bytes:
+    """Read a file, or raise ``UsageError`` if it is unreadable or too large."""
     try:
-        if path.stat().st_size > 8 * hierarchy.MAX_BYTES:
-            raise UsageError(f"{path} is over the limit of {hierarchy.MAX_BYTES // 2**17} MiB")
+        if path.stat().st_size > _MAX_FILE_BYTES:
+            raise UsageError(f"{path} is over the limit of {_MAX_FILE_BYTES // 2**20} MiB")
         return path.read_bytes()
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
 
 
 def read_text(path: Path) -> str:
+    """Read a text file in UTF-8, as any system may have saved it."""
     try:
         return read_bytes(path).decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError:
@@ -52,6 +64,7 @@ def read_text(path: Path) -> str:
 
 
 def read_data(path: Path) -> Any:
+    """Read a JSON file."""
     try:
         return json.loads(read_bytes(path))
     except (ValueError, RecursionError) as error:
@@ -59,7 +72,10 @@ def read_data(path: Path) -> Any:
 
 
 def read_screen(dump: Path | None, image: Path | None, activity: str = "") -> Screen:
-    """A recorder that got no tree has saved the device's complaint, which is a partial screen."""
+    """Read a screen from its dump.
+
+    A recorder that got no tree has saved the device's complaint, which gives a partial screen.
+    """
     if dump is None:
         return Screen((), activity, image, "the trace has no dump of this screen")
     data = read_bytes(dump)
@@ -71,22 +87,20 @@ def read_screen(dump: Path | None, image: Path | None, activity: str = "") -> Sc
         return Screen((), activity, image, str(error))
 
 
-def touch(turn: int, kind: str, point: Point, screen: Screen, text: str | None = None) -> Step:
-    """A step that touches the screen, named for the labelled element under it."""
+def touch(turn: int, kind: str, point: Position, screen: Screen, text: str | None = None) -> Step:
+    """Return a step that touches the screen at a pixel, named for the words under it."""
     x, y = round(point[0]), round(point[1])
-    under = [node for node in screen.nodes if node.label and node.bounds.contains(x, y)]
-    # Agents tap an element's centre, and a tree can hold smaller ones that are covered.
-    under.sort(key=lambda node: (node.bounds.center != (x, y), node.bounds.area))
-    target = under[0].label if under else ""
+    target = touched_label(screen, (x, y))
     return Step(turn, Action(kind, x=x, y=y, text=text), point=(x, y), target=target)
 
 
-def gesture(turn: int, start: Point, end: Point, screen: Screen, tap: str = "click") -> Step:
-    """A finger's way, in shares of the screen's width and height."""
+def gesture(turn: int, start: Position, end: Position, screen: Screen, tap: str = "click") -> Step:
+    """Return the tap or scroll for a finger's way, given in shares of the screen's size."""
     if math.dist(start, end) <= TAP_LENGTH:
         width, height = screen.size
         return touch(turn, tap, (start[0] * width, start[1] * height), screen)
-    right, down = end[0] - start[0], end[1] - start[1]
+    right = end[0] - start[0]
+    down = end[1] - start[1]
     if abs(down) >= abs(right):
         return Step(turn, Action("scroll", direction="up" if down > 0 else "down"))
     return Step(turn, Action("scroll", direction="left" if right > 0 else "right"))
@@ -95,22 +109,27 @@ def gesture(turn: int, start: Point, end: Point, screen: Screen, tap: str = "cli
 def assemble(
     folder: Path, screens: Sequence[Screen], steps: Sequence[Step] | None, goal: str = ""
 ) -> Episode:
-    """``steps`` is ``None`` for a trace that records no actions."""
+    """Return the episode of a trace. ``steps`` is ``None`` if it records no actions."""
     if not screens:
         raise UsageError(f"{folder} holds no numbered screens")
     if not any(screen.roots for screen in screens):
         raise UsageError(f"no screen in {folder} has a hierarchy: {screens[0].partial}")
-    last = steps[-1].action if steps else None
-    ending: Ending = "steps" if steps else "ended"
-    if last and last.action_type == "status":
-        ending = "infeasible" if last.goal_status == "infeasible" else "done"
     unseen = [Step(turn, None) for turn in range(1, len(screens))]
     return Episode(
         task=folder.resolve().name,
         goal=goal,
-        ending=ending,
+        ending=_ending(steps),
         steps=unseen if steps is None else list(steps),
         steps_seen=steps is not None,
         screens=list(screens),
         trace=folder,
     )
+
+
+def _ending(steps: Sequence[Step] | None) -> Ending:
+    if not steps:
+        return "ended"
+    last = steps[-1].action
+    if last is None or last.action_type != "status":
+        return "steps"
+    return "infeasible" if last.goal_status == "infeasible" else "done"
