@@ -61,5 +61,5 @@ def _unconfirmed(measure: Measure, counts: Counts, limit: float, reruns_left: in
     needed = exact.reruns_to_confirm(counts, limit, reruns_left)
     if needed:
         return Confirmation(measure, counts, limit, reruns_left, "open", needed)
-    state: State = "doubtful" if counts.p <= exact.PLAUSIBLE else "clear"
+    state: State = "doubtful" if counts.unlikely else "clear"
     return Confirmation(measure, counts, limit, reruns_left, state)

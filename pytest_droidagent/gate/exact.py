@@ -52,6 +52,11 @@ class Counts(NamedTuple):
         return [Counts(total - good, self.before, good, self.played).p for good in goods]
 
     @property
+    def unlikely(self) -> bool:
+        """Whether the p-value is at most ``PLAUSIBLE``, which small counts often hit exactly."""
+        return self.p <= PLAUSIBLE * _ROUNDING
+
+    @property
     def suspicious(self) -> bool:
         """Whether the task did badly enough to be worth a rerun."""
         return bool(_suspicious_table(self.before, self.played)[self.good_before, self.good])

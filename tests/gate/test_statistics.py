@@ -181,6 +181,11 @@ def test_a_low_cap_or_a_spent_budget_is_inconclusive(sample):
     assert judge(sample("ppppp"), stopped, LIVE).verdict == "inconclusive"
 
 
+def test_a_p_value_of_exactly_a_quarter_is_worse_but_not_confirmed(sample):
+    verdict = judge(sample("p"), sample("fff"), replace(LIVE, tasks=116))
+    assert [task.task for task in verdict.unconfirmed] == ["Task0"]
+
+
 def test_improvements_are_named(sample):
     verdict = judge(sample("fffff", "fffff", "fpfpf"), sample("ppppp", "p", "p"), Rules())
     assert [(t.task, t.confirmed) for t in verdict.improved] == [("Task0", True), ("Task1", False)]
