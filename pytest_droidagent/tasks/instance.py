@@ -5,12 +5,13 @@ from __future__ import annotations
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import DroidError, HarnessError, TaskError, TaskUnavailable, describe
-from ..devices import apps
+from ..devices import apps, ordinary
+from . import waiting
 
 if TYPE_CHECKING:
     from ..devices.device import Device
@@ -34,15 +35,17 @@ class TaskSpec:
 
     @property
     def keywords(self) -> set[str]:
+        """The words by which ``-k`` selects the task."""
         words = {*self.apps, *self.tags, self.difficulty or ""} - {""}
         return words | {word.replace(" ", "_") for word in words}
 
     def instance(self, device: Device, seed: int, trial: int) -> TaskInstance:
+        """One trial of the task on a device, not yet set up."""
         return self.runner(self, device, seed, trial)
 
 
 def instance_seed(seed: int, name: str, trial: int) -> int:
-    """As android_world derives it."""
+    """The seed of one trial of a task, as android_world derives it."""
     return int(hashlib.sha256(f"{seed}_{name}_{trial}".encode()).hexdigest(), 16) % 2**32
 
 
@@ -53,38 +56,51 @@ class TaskInstance(ABC):
     starts_at_home = False
 
     def __init__(self, spec: TaskSpec, device: Device, seed: int, trial: int) -> None:
-        self.spec, self.device, self.seed, self.trial = spec, device, seed, trial
-        self.name, self.max_steps = spec.name, spec.max_steps
+        self.spec = spec
+        self.device = device
+        self.seed = seed
+        self.trial = trial
+        self.name = spec.name
+        self.max_steps = spec.max_steps
         self.goal = ""
         self.params: dict[str, Any] = {}
 
     @abstractmethod
-    def setup(self) -> None: ...
+    def setup(self) -> None:
+        """Make the starting state, and fill in ``goal`` and ``params``."""
 
     @abstractmethod
     def check(self, answer: str | None) -> float | None:
         """The reward; ``None`` for a task that has no check of its own."""
 
     @abstractmethod
-    def teardown(self) -> None: ...
+    def teardown(self) -> None:
+        """Undo the set-up, even one that did not finish."""
 
     @abstractmethod
-    def solution(self) -> Iterable[Move] | None: ...
+    def solution(self) -> Iterable[Move] | None:
+        """The moves that solve this instance, if they are known."""
 
     def finished(self) -> bool:
         """Whether the task itself ends the episode; asked after each turn."""
         return False
 
     def require_apps(self) -> None:
-        needed = {app: package for app in self.spec.apps if (package := apps.package_of(app))}
-        installed = self.device.packages() if needed else []
-        if not (missing := ", ".join(app for app in needed if needed[app] not in installed)):
+        """Raise if the device lacks one of the task's apps. The simulated phone skips the task."""
+        known = [app for app in self.spec.apps if apps.package_of(app)]
+        if not known:
+            return
+        installed = self.device.packages()
+        missing = ", ".join(app for app in known if apps.package_of(app) not in installed)
+        if not missing:
             return
         if self.device.info.kind == "simulated":
             raise TaskUnavailable(f"the simulated phone does not have the app {missing}")
         raise TaskError(
             f"{self.name} needs the app {missing}, which {self.device.serial} does not have. "
-            "`droidagent setup` installs android_world's apps, and --droid-apk your own."
+            "`droidagent setup` installs android_world's apps, "
+            "`droidagent setup --suite builtin --apk FILE` the built-in suite's, "
+            "and --droid-apk your own."
         )
 
     @contextmanager
@@ -103,17 +119,32 @@ class TaskInstance(ABC):
         self.teardown()
 
     @contextmanager
+    def checking(self, *, wait: bool = True) -> Iterator[None]:
+        """Run a check: once late state is stored, and on no screen whose tree was not read."""
+        device = self.device
+        if wait:
+            waiting.wait_for_storing(device)
+        with ExitStack() as stack:
+            # An agent that cuts the forwarder's network must not turn its failure into an error.
+            if device.observer.method == "forwarder" and ordinary.is_offline(device):
+                stack.enter_context(device.ui_automation_released())
+            stack.enter_context(device.requiring_trees())
+            stack.enter_context(self.own_code("the check"))
+            yield
+
+    @contextmanager
     def own_code(self, what: str) -> Iterator[None]:
-        """What a task's code raises is an error, and never the agent's failure."""
+        """Turn what the task's code raises into a ``TaskError``, which is no agent's failure."""
         try:
             yield
+        except (HarnessError, TaskUnavailable):
+            raise
         except (Exception, SystemExit) as error:
-            if isinstance(error, HarnessError | TaskUnavailable):
-                raise
             cause = str(error) if isinstance(error, DroidError) else describe(error)
             raise TaskError(f"{what} of {self.name} on {self.device.serial}: {cause}") from error
 
     def reward(self, value: Any) -> float:
+        """What a check returned, as a number from 0 to 1."""
         if value is None or isinstance(value, str | bytes) or not 0 <= float(value) <= 1:
             raise TaskError(
                 f"the check of {self.name} gave {value!r}; expected a bool, or a number from 0 to 1"

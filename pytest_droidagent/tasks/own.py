@@ -19,13 +19,10 @@ if TYPE_CHECKING:
 
 def specs_in(module: ModuleType, suite: str) -> list[TaskSpec]:
     """The public tasks of a module: those in its ``__all__``, or else those that it defines."""
-    names = getattr(module, "__all__", None)
-    tasks = {
-        value
-        for name, value in vars(module).items()
-        if inspect.isclass(value) and issubclass(value, Task) and value.goal and name[0] != "_"
-        if (name in names if names else f"{value.__module__}.".startswith(f"{module.__name__}."))
-    }
+    tasks = set()
+    for name, value in vars(module).items():
+        if _is_task(value) and _is_public(module, name, value):
+            tasks.add(value)
     if not tasks:
         raise UsageError(
             f"the module {module.__name__} holds no task: a task is a subclass of "
@@ -34,27 +31,46 @@ def specs_in(module: ModuleType, suite: str) -> list[TaskSpec]:
     return [_spec(task, suite) for task in tasks]
 
 
-def _spec(task: type[Task], suite: str) -> TaskSpec:
-    def words(value: Iterable[str]) -> tuple[str, ...]:
-        return (value,) if isinstance(value, str) else tuple(map(str, value))
+def _is_task(value: object) -> bool:
+    return inspect.isclass(value) and issubclass(value, Task) and bool(value.goal)
 
+
+def _is_public(module: ModuleType, name: str, task: type[Task]) -> bool:
+    if name.startswith("_"):
+        return False
+    listed = getattr(module, "__all__", None)
+    if listed:
+        return name in listed
+    return f"{task.__module__}.".startswith(f"{module.__name__}.")
+
+
+def _words(value: Iterable[str]) -> tuple[str, ...]:
+    """A task's apps or tags, also where a single one is given without a tuple."""
+    if isinstance(value, str):
+        return (value,)
+    return tuple(map(str, value))
+
+
+def _spec(task: type[Task], suite: str) -> TaskSpec:
     for name, value in (("max_steps", task.max_steps), ("optimal_steps", task.optimal_steps or 1)):
         if not isinstance(value, int) or value < 1:
             raise UsageError(f"{task.__name__}.{name} must be a whole number from 1, not {value!r}")
     return TaskSpec(
-        task.__name__,
-        suite,
-        task,
-        OwnInstance,
-        task.max_steps,
-        words(task.apps),
-        words(task.tags),
-        task.difficulty,
-        task.optimal_steps,
+        name=task.__name__,
+        suite=suite,
+        source=task,
+        runner=OwnInstance,
+        max_steps=task.max_steps,
+        apps=_words(task.apps),
+        tags=_words(task.tags),
+        difficulty=task.difficulty,
+        optimal_steps=task.optimal_steps,
     )
 
 
 class OwnInstance(TaskInstance):
+    """One trial of a subclass of ``Task``."""
+
     task: Task | None = None
 
     def setup(self) -> None:
@@ -75,7 +91,7 @@ class OwnInstance(TaskInstance):
         if self.task is None or type(self.task).check is Task.check:
             return None
         self.task.answer = answer
-        with self.own_code("the check"):
+        with self.checking():
             return self.reward(self.task.check(self.device))
 
     def teardown(self) -> None:
@@ -84,6 +100,8 @@ class OwnInstance(TaskInstance):
                 self.task.teardown(self.device)
 
     def solution(self) -> Iterable[Move] | None:
+        if self.task is None:
+            return None
         with self.own_code("the solution"):
-            moves = self.task.solution() if self.task else None
+            moves = self.task.solution()
             return None if moves is None else list(moves)

@@ -42,11 +42,15 @@ class Task:
         """Make the starting state. The device shows its home screen, and its network is on."""
 
     def check(self, device: Device) -> bool | float:
-        """A bool, or a reward from 0 to 1. A task without one is judged by its state file."""
+        """Whether the goal was reached, or a reward from 0 to 1.
+
+        It runs once, after the device has had time to store what the agent did. A task without
+        a check is judged by its state file.
+        """
         raise NotImplementedError
 
     def teardown(self, device: Device) -> None:
-        """Runs whatever happened, also after a ``setup`` that raised."""
+        """Undo the set-up. It runs whatever happened, also after a ``setup`` that raised."""
 
     def solution(self) -> Iterable[Move] | None:
         """The moves that the ``scripted`` agent plays."""

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...devices.device import Device
+from ..waiting import wait_until
 
 _ADDRESS = "content://com.android.contacts"
 _KIND = "vnd.android.cursor.item/"
@@ -14,6 +15,8 @@ _MOBILE = 2
 
 
 class Person(NamedTuple):
+    """A contact with one phone number."""
+
     first: str
     last: str
     number: str
@@ -24,26 +27,33 @@ class Person(NamedTuple):
 
     @property
     def facts(self) -> list[tuple[str, str]]:
-        """As :func:`read` gives a contact."""
+        """The contact in the form in which :func:`read` gives it."""
         return [("name", self.name), ("phone_v2", digits(self.number))]
 
 
 def digits(number: str) -> str:
-    """The app adds spaces and dashes as one types."""
+    """A number without the spaces and dashes that the app adds as one types."""
     return re.sub(r"\D", "", number)
 
 
 def _insert(table: str, *bindings: str) -> str:
-    words = (word for binding in bindings for word in ("--bind", binding))
-    return shlex.join(["content", "insert", "--uri", f"{_ADDRESS}/{table}", *words])
+    """The command that adds a row to a table."""
+    words = ["content", "insert", "--uri", f"{_ADDRESS}/{table}"]
+    for binding in bindings:
+        words += ["--bind", binding]
+    return shlex.join(words)
 
 
 def _query(table: str, *columns: str) -> str:
+    """The command that lists a table."""
     return f"content query --uri {_ADDRESS}/{table} --projection {':'.join(columns)}"
 
 
 def _run(device: Device, commands: Sequence[str]) -> str:
-    """Each ``content`` starts a Java process, and exits 0 even when the provider throws."""
+    """Run ``content`` commands, and give what they printed.
+
+    Each starts a Java process, and exits 0 even when the provider throws.
+    """
     said = device.shell(" && ".join(commands), check=True, timeout=30 + 5 * len(commands))
     if re.search(r"^(Error while|java\.|\[ERROR\])", said, re.MULTILINE):
         raise RuntimeError(f"the contacts provider refused: {said.strip()[:300]}")
@@ -51,6 +61,7 @@ def _run(device: Device, commands: Sequence[str]) -> str:
 
 
 def clear(device: Device) -> None:
+    """Delete all contacts."""
     stop = "am force-stop com.google.android.contacts"
     device.shell(f"{stop} && pm clear com.android.providers.contacts", check=True)
 
@@ -68,6 +79,8 @@ def fill(device: Device, people: Sequence[Person]) -> None:
         commands.append(_insert("data", owner, f"mimetype:s:{_KIND}name", *name))
         commands.append(_insert("data", owner, f"mimetype:s:{_KIND}phone_v2", *phone))
     _run(device, commands)
+    if not wait_until(lambda: len(read(device)) == len(people)):
+        raise TimeoutError(f"the address book has {len(read(device))} contacts, not {len(people)}")
 
 
 def read(device: Device) -> list[list[tuple[str, str]]]:

@@ -22,33 +22,44 @@ _NAMES = {
     "Donation": ("Animal shelter", "Library fund"),
 }
 _NOTES = ("Ask for a receipt", "Paid in cash", "Split with Lena", "Once a year", "On offer")
-#: 1 October 2023, and an hour, in milliseconds.
-_OCTOBER, _HOUR = 1_696_118_400_000, 3_600_000
+#: 1 October 2023, in milliseconds since 1970.
+_OCTOBER = 1_696_118_400_000
+_HOUR = 3_600_000
+
+
+def _random_expenses(rng: Random, count: int) -> list[Expense]:
+    """Expenses of different names, made at different hours of two weeks."""
+    kinds = [(name, category) for category, names in _NAMES.items() for name in names]
+    hours = rng.sample(range(14 * 24), count)
+    expenses = []
+    for (name, category), hour in zip(rng.sample(kinds, count), hours, strict=True):
+        cents = rng.randrange(300, 30000)
+        note = rng.choice(_NOTES)
+        expenses.append(Expense(name, cents, category, note, _OCTOBER + hour * _HOUR))
+    return expenses
 
 
 class _Expenses(Task):
-    """The log holds eight others. ``chosen`` are the expenses that the goal is about."""
+    """A task about the ``chosen`` expenses, in a log that holds eight others."""
 
     apps = ("pro expense",)
     difficulty = "easy"
     count = 1
 
     def make_params(self, rng: Random) -> dict[str, str]:
-        kinds = [(name, category) for category, names in _NAMES.items() for name in names]
-        hours = rng.sample(range(14 * 24), 8 + self.count)
-        expenses = [
-            Expense(name, rng.randrange(300, 30000), kind, rng.choice(_NOTES), _OCTOBER + h * _HOUR)
-            for (name, kind), h in zip(rng.sample(kinds, len(hours)), hours, strict=True)
-        ]
-        self.chosen, self.others = expenses[: self.count], expenses[self.count :]
-        suffixes = [str(n + 1) for n in range(self.count)] if self.count > 1 else [""]
-        return {
-            key + suffix: value
-            for suffix, expense in zip(suffixes, self.chosen, strict=True)
-            for key, value in self.describe(expense).items()
-        }
+        expenses = _random_expenses(rng, 8 + self.count)
+        self.chosen = expenses[: self.count]
+        self.others = expenses[self.count :]
+        if self.count == 1:
+            return self.describe(self.chosen[0])
+        params = {}
+        for number, expense in enumerate(self.chosen, 1):
+            for key, value in self.describe(expense).items():
+                params[f"{key}{number}"] = value
+        return params
 
     def describe(self, expense: Expense) -> dict[str, str]:
+        """The parameters by which the goal names an expense."""
         return {"name": expense.name}
 
     def teardown(self, device: Device) -> None:
@@ -56,6 +67,8 @@ class _Expenses(Task):
 
 
 class _Add(_Expenses):
+    """The chosen expenses are to be entered."""
+
     tags = ("data_entry",)
 
     def describe(self, expense: Expense) -> dict[str, str]:
@@ -66,13 +79,17 @@ class _Add(_Expenses):
         ledger.fill(device, self.others)
 
     def check(self, device: Device) -> bool:
-        found, others = Counter(ledger.read(device)), Counter(self.others)
+        found = Counter(ledger.read(device))
+        others = Counter(self.others)
+        # New rows are compared without their dates.
         new = sorted(expense[:4] for expense in (found - others).elements())
         return others <= found and new == sorted(expense[:4] for expense in self.chosen)
 
     def solution(self) -> list[Step]:
-        entries = (routes.add_expense(*expense[:4]) for expense in self.chosen)
-        return [open_app("Pro Expense"), *(move for entry in entries for move in entry)]
+        moves = [open_app("Pro Expense")]
+        for expense in self.chosen:
+            moves += routes.add_expense(expense.name, expense.cents, expense.category, expense.note)
+        return moves
 
 
 class ExpenseAddSingle(_Add):
@@ -80,7 +97,8 @@ class ExpenseAddSingle(_Add):
         'In Pro Expense, add the expense "{name}" of ${amount}, in the category {category}, '
         'with the note "{note}".'
     )
-    max_steps, optimal_steps = 16, 7
+    max_steps = 16
+    optimal_steps = 7
 
 
 class ExpenseAddMultiple(_Add):
@@ -91,10 +109,14 @@ class ExpenseAddMultiple(_Add):
         "{name3}, ${amount3}, {category3}, {note3}"
     )
     difficulty = "medium"
-    count, max_steps, optimal_steps = 3, 48, 19
+    count = 3
+    max_steps = 48
+    optimal_steps = 19
 
 
 class _Delete(_Expenses):
+    """The chosen expenses are to be deleted."""
+
     tags = ("data_edit",)
 
     def setup(self, device: Device) -> None:
@@ -109,21 +131,26 @@ class _Delete(_Expenses):
 
 class ExpenseDeleteSingle(_Delete):
     goal = 'In Pro Expense, delete the expense "{name}".'
-    max_steps, optimal_steps = 12, 5
+    max_steps = 12
+    optimal_steps = 5
 
 
 class ExpenseDeleteMultiple(_Delete):
     goal = 'In Pro Expense, delete the expenses "{name1}", "{name2}" and "{name3}".'
-    count, max_steps, optimal_steps = 3, 24, 11
+    count = 3
+    max_steps = 24
+    optimal_steps = 11
 
 
 class ExpenseDeleteDuplicates(_Delete):
     goal = "In Pro Expense, one expense was entered twice, exactly the same. Delete one of the two."
     difficulty = "medium"
-    max_steps, optimal_steps = 16, 5
+    max_steps = 16
+    optimal_steps = 5
 
     def make_params(self, rng: Random) -> dict[str, str]:
-        params, lookalike = super().make_params(rng), self.others[0]
+        params = super().make_params(rng)
+        lookalike = self.others[0]
         # The twin stays, as does a pair that differs only in the amount.
         self.others += [*self.chosen, lookalike._replace(cents=lookalike.cents + 100)]
         return params

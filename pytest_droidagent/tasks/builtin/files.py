@@ -12,7 +12,7 @@ _NEW_FOLDERS = ("Archive", "Drafts", "Receipts", "Scans", "Taxes", "Travel")
 
 
 class _Files(StorageTask):
-    """A folder holds the file, one whose name is nearly the same, and four more."""
+    """A task in a folder that holds the file, one whose name is nearly the same, and four more."""
 
     apps = ("files",)
     package = "com.google.android.documentsui"
@@ -31,7 +31,8 @@ class _Files(StorageTask):
 
 class FilesDeleteFile(_Files):
     goal = "In Files, delete {file_name} from the folder {folder} of the phone's storage."
-    max_steps, optimal_steps = 16, 7
+    max_steps = 16
+    optimal_steps = 7
 
     def make_params(self, rng: Random) -> dict[str, str]:
         params = super().make_params(rng)
@@ -47,11 +48,13 @@ class FilesMoveFile(_Files):
         "In Files, move {file_name} from the folder {folder} of the phone's storage "
         "to the folder {destination}."
     )
-    max_steps, optimal_steps = 22, 11
+    max_steps = 22
+    optimal_steps = 11
 
     def make_params(self, rng: Random) -> dict[str, str]:
         params = super().make_params(rng)
-        self.removed = (source := "{folder}/{file_name}".format(**params),)
+        source = "{folder}/{file_name}".format(**params)
+        self.removed = (source,)
         self.added = {f"{self.elsewhere}/{params['file_name']}": self.start[source]}
         return {**params, "destination": self.elsewhere}
 
@@ -64,10 +67,12 @@ class FilesCreateFolder(_Files):
         "In Files, create the folder {folder_name} in the folder {folder} of the phone's storage."
     )
     tags = ("data_entry",)
-    max_steps, optimal_steps = 16, 7
+    max_steps = 16
+    optimal_steps = 7
 
     def make_params(self, rng: Random) -> dict[str, str]:
-        folder, year = super().make_params(rng)["folder"], rng.randrange(2015, 2024)
+        folder = super().make_params(rng)["folder"]
+        year = rng.randrange(2015, 2024)
         name = rng.choice(_NEW_FOLDERS)
         self.start[f"{folder}/{name} {year - 1}"] = None
         self.added = {f"{folder}/{name} {year}": None}

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...devices.device import Device
+from ..waiting import wait_until
 
 _PACKAGE = "com.arduia.expense"
 _DATABASE = f"/data/data/{_PACKAGE}/databases/accounting.db"
@@ -15,6 +16,8 @@ CATEGORIES = (
 
 
 class Expense(NamedTuple):
+    """A row of the app's log."""
+
     name: str
     cents: int
     category: str
@@ -28,15 +31,33 @@ def _sql(device: Device, script: str) -> str:
 
 
 def _literal(text: str) -> str:
+    """A text as SQL writes it."""
     return "'{}'".format(text.replace("'", "''"))
+
+
+def _has_table(device: Device) -> bool:
+    """Whether the app has made its table. The file is tested first, or sqlite3 would create it."""
+    count = device.shell(
+        f"[ -f {_DATABASE} ] && sqlite3 {_DATABASE} 'SELECT count(*) FROM expense;'"
+    )
+    return count.strip().isdecimal()
+
+
+def _make_database(device: Device) -> None:
+    """Have the app make its database, which it does some time after it has opened."""
+    device.launch("pro expense")
+    if not wait_until(lambda: _has_table(device)):
+        raise TimeoutError(
+            "Pro Expense has no database that sqlite3 can read. "
+            "`droidagent setup --suite builtin` takes the app through its first screens."
+        )
 
 
 def fill(device: Device, expenses: Sequence[Expense]) -> None:
     """Make these the only expenses."""
     device.root()
-    if device.shell(f"[ -f {_DATABASE} ] || echo missing"):
-        device.launch("pro expense")  # which makes the database
-        device.observe()
+    if not _has_table(device):
+        _make_database(device)
     device.shell(["am", "force-stop", _PACKAGE], check=True)
     inserts = (
         "INSERT INTO expense (name, amount, category, note, created_date, modified_date) VALUES "
@@ -48,7 +69,7 @@ def fill(device: Device, expenses: Sequence[Expense]) -> None:
 
 
 def read(device: Device) -> list[Expense]:
-    """Texts travel in hexadecimal, as they may hold the separator."""
+    """All expenses. Their texts travel in hexadecimal, as they may hold the separator."""
 
     def text(cell: str) -> str:
         return bytes.fromhex(cell).decode(errors="replace").strip()

@@ -23,13 +23,14 @@ _FOLDERS = ("Clippings", "Journal", "Letters", "Projects", "Research", "Sketches
 
 
 class _Markor(StorageTask):
-    """The notebook holds the note, one whose name is nearly the same, and four more."""
+    """A task in a notebook that holds the note, one with nearly the same name, and four more."""
 
     apps = ("markor",)
     package = "net.gsantner.markor"
     tags = ("data_edit",)
     difficulty = "medium"
-    max_steps, optimal_steps = 18, 9
+    max_steps = 18
+    optimal_steps = 9
 
     def make_params(self, rng: Random) -> dict[str, str]:
         new, *stems = (f"{topic}_{rng.randrange(100, 1000)}" for topic in rng.sample(_TOPICS, 6))
@@ -41,8 +42,12 @@ class _Markor(StorageTask):
 
 
 class _Rewrite(_Markor):
+    """The note is to get another text and another name."""
+
     def expect(self, params: dict[str, str], text: str) -> dict[str, str]:
-        self.text, self.removed = text, (f"{NOTEBOOK}/{params['name']}",)
+        """Make the check expect this text under the new name, and give ``params`` back."""
+        self.text = text
+        self.removed = (f"{NOTEBOOK}/{params['name']}",)
         self.added = {f"{NOTEBOOK}/{params['new_name']}": text}
         return params
 
@@ -76,7 +81,8 @@ class MarkorCreateFolder(_Markor):
     goal = "In Markor, create a folder named {folder_name}."
     tags = ("data_entry",)
     difficulty = "easy"
-    max_steps, optimal_steps = 10, 4
+    max_steps = 10
+    optimal_steps = 4
 
     def make_params(self, rng: Random) -> dict[str, str]:
         super().make_params(rng)

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Collection
 
 from ...core.screen import Element, Screen
-from ..moves import BACK, Finder, Step, fill, long_press, open_app, replace, tap
+from ..moves import BACK, Finder, Step, fill, fill_empty, long_press, open_app, replace, tap
 
 WIFI = ("Network & internet", "Internet", "Wi-Fi")
 BLUETOOTH = ("Connected devices", "Connection preferences", "Bluetooth", "Use Bluetooth")
@@ -13,18 +13,22 @@ MORE = tap(description="More options")
 
 
 def settings(*rows: str) -> list[Step]:
+    """Open Settings, and tap these rows in turn."""
     return [open_app("Settings"), *map(tap, rows)]
 
 
 def draft_contact(first: str, last: str, number: str, label: str = "Mobile") -> list[Step]:
-    return [
+    """Fill in a new contact's form, and leave it open."""
+    moves = [
         open_app("Contacts"),
         tap(description="Create contact"),
-        fill(first, hint="First name"),
-        fill(last, hint="Last name"),
-        fill(number, hint="Phone"),
-        *([] if label == "Mobile" else [tap(description="Mobile Phone"), tap(label)]),
+        fill_empty(first, "First name"),
+        fill_empty(last, "Last name"),
+        fill_empty(number, "Phone"),
     ]
+    if label != "Mobile":  # which the form starts with
+        moves += [tap(description="Mobile Phone"), tap(label)]
+    return moves
 
 
 def add_contact(first: str, last: str, number: str) -> list[Step]:
@@ -32,11 +36,12 @@ def add_contact(first: str, last: str, number: str) -> list[Step]:
 
 
 def _storage(screen: Screen) -> Element | None:
-    """Files names the storage after the device: sdk_gphone_x86_64, sdk_gphone64_arm64..."""
+    """The storage's row in Files, which is named after the device, as in sdk_gphone_x86_64."""
     return next((e for e in screen.elements if e.text.startswith("sdk_gphone")), None)
 
 
 def _browse(folder: str) -> list[Step]:
+    """In Files: go to a folder at the top of the storage."""
     entry = tap(text=folder, resource_id="android:id/title")
     return [tap(description="Show roots"), tap(_storage), entry]
 
@@ -57,6 +62,7 @@ def make_folder(parent: str, name: str) -> list[Step]:
 
 
 def _new_in_markor(name: str) -> list[Step]:
+    """In Markor: open the dialog for a new file or folder, and enter its name."""
     new = tap(resource_id="fab_add_new_item")
     return [new, replace(name, resource_id="new_file_dialog__name")]
 
@@ -71,11 +77,14 @@ def write_note(text: str) -> list[Step]:
 
 
 def make_note(name: str, text: str) -> list[Step]:
+    """In Markor: make a note, and come back to the notebook."""
     stem, extension = posixpath.splitext(name)
     if not extension:  # no action empties a text box, so the extension goes afterwards
         return [*make_note(f"{name}.md", text), *rename_note(f"{name}.md", name)]
-    suffix = replace(extension, resource_id="new_file_dialog__ext")
-    return [*_new_in_markor(stem), *[suffix] * (extension != ".md"), tap("OK"), *write_note(text)]
+    moves = _new_in_markor(stem)
+    if extension != ".md":  # which the dialog starts with
+        moves.append(replace(extension, resource_id="new_file_dialog__ext"))
+    return [*moves, tap("OK"), *write_note(text)]
 
 
 def rename_note(name: str, new_name: str) -> list[Step]:
@@ -88,18 +97,21 @@ def rewrite_note(name: str, text: str, new_name: str) -> list[Step]:
 
 
 def add_expense(name: str, cents: int, category: str, note: str) -> list[Step]:
-    chip = {**tap(text=category, resource_id="tv_name"), "within": {"resource_id": "rv_category"}}
-    return [
+    """In Pro Expense: enter one expense, and save it."""
+    moves = [
         tap(resource_id="fb_main_add"),
         replace(name, resource_id="edt_name"),
         replace(f"{cents / 100:.2f}", resource_id="edt_amount"),
-        *[chip] * (category != "Food"),  # which the form starts with
-        replace(note, resource_id="edt_note"),
-        tap(resource_id="btn_save"),
     ]
+    if category != "Food":  # which the form starts with
+        chip = tap(text=category, resource_id="tv_name")
+        moves.append({**chip, "within": {"resource_id": "rv_category"}})
+    return [*moves, replace(note, resource_id="edt_note"), tap(resource_id="btn_save")]
 
 
 def _expense_row(expenses: Collection[tuple[str, int]]) -> Finder:
+    """A finder of the first row in the log that shows one of these names and amounts."""
+
     def expense_row(screen: Screen) -> Element | None:
         for element in screen.elements:
             if element.resource_id.endswith("/tv_name") and element.parent:

@@ -32,6 +32,7 @@ def _digest(text: str | None) -> str | None:
 
 
 def _each(command: str, paths: Iterable[str]) -> str:
+    """The command line that runs ``command`` on all these paths, or does nothing."""
     targets = sorted(f"{ROOT}/{path}" for path in paths)
     return f"{command} {shlex.join(targets)}" if targets else "true"
 
@@ -49,7 +50,8 @@ class StorageTask(Task):
     _found: Tree | None = None
 
     def __init__(self) -> None:
-        self.start, self.added = {}, {}
+        self.start = {}
+        self.added = {}
 
     def setup(self, device: Device) -> None:
         files = {path: text for path, text in self.start.items() if text is not None}
@@ -58,7 +60,8 @@ class StorageTask(Task):
         stale = _each("rm -f", {*files, *self.added} - wanted)
         self._run(device, stale, _each("mkdir -p", wanted), _each("rmdir", wanted))
         self._found = survey(device)
-        folders = {*self.start} - {*files} | {posixpath.dirname(path) for path in files}
+        folders = {path for path, text in self.start.items() if text is None}
+        folders |= {posixpath.dirname(path) for path in files}
         writes = (
             f"printf %s {shlex.quote(text)} > {shlex.quote(f'{ROOT}/{path}')}"
             for path, text in files.items()
@@ -68,6 +71,7 @@ class StorageTask(Task):
         self._before = survey(device)
 
     def _run(self, device: Device, *commands: str) -> None:
+        """Stop the app, which may hold the files open, and run the commands."""
         device.shell(" && ".join([f"am force-stop {self.package}", *commands]), check=True)
 
     def check(self, device: Device) -> bool:
@@ -75,12 +79,18 @@ class StorageTask(Task):
         kept = {path: digest for path, digest in self._before.items() if path not in self.removed}
         if found.keys() != {*kept, *self.added} or any(found[p] != kept[p] for p in kept):
             return False
-        return all(self._is(device, path, found[path]) for path in self.added)
+        return all(self._is_as_expected(device, path, found[path]) for path in self.added)
 
-    def _is(self, device: Device, path: str, digest: str | None) -> bool:
-        """Typing ends with Enter for most agents, so blank space at a text's end is let pass."""
-        if digest is None or (text := self.added[path]) is None or digest == _digest(text):
-            return digest == _digest(self.added[path])
+    def _is_as_expected(self, device: Device, path: str, digest: str | None) -> bool:
+        """Whether an added path is the folder or the text that it should be.
+
+        Typing ends with Enter for most agents, so blank space at a text's end is let pass.
+        """
+        text = self.added[path]
+        if digest == _digest(text):
+            return True
+        if digest is None or text is None:
+            return False
         return device.pull(f"{ROOT}/{path}").rstrip() == text.rstrip().encode()
 
     def teardown(self, device: Device) -> None:

@@ -1,20 +1,21 @@
 """Switching the radios."""
 
-import time
 from random import Random
 
 from ...devices.device import Device
 from ..moves import Step
 from ..task import Task
+from ..waiting import wait_until
 from . import routes
 
 _RADIOS = ("wifi", "bluetooth")
-#: How many seconds a real radio may take to switch.
-_PATIENCE = 15
 
 
 def _read(device: Device) -> dict[str, bool]:
-    """Wi-Fi is 2 when on in airplane mode, and 3 when off because of it."""
+    """Whether each radio and airplane mode are on.
+
+    Wi-Fi is 2 when on in airplane mode, and 3 when off because of it.
+    """
     names = (*_RADIOS, "airplane_mode")
     query = " && ".join(f"settings get global {name}_on" for name in names)
     values = device.shell(query, check=True).split()
@@ -22,6 +23,7 @@ def _read(device: Device) -> dict[str, bool]:
 
 
 def _switch(device: Device, state: dict[str, bool]) -> None:
+    """Bring the radios into this state, and wait until it is stored."""
     verbs = {name: "enable" if on else "disable" for name, on in state.items()}
     commands = [
         "am force-stop com.android.settings",
@@ -29,15 +31,12 @@ def _switch(device: Device, state: dict[str, bool]) -> None:
         *(f"svc {radio} {verbs[radio]}" for radio in _RADIOS),
     ]
     device.shell(" && ".join(commands), check=True)
-    deadline = time.monotonic() + _PATIENCE
-    while (found := _read(device)) != state:
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"the radios are {found}, and not {state}")
-        time.sleep(0.2)
+    if not wait_until(lambda: _read(device) == state):
+        raise TimeoutError(f"the radios are {_read(device)}, and not {state}")
 
 
 class _Switch(Task):
-    """The other radio starts on or off by the seed, and must stay so."""
+    """A task to switch one radio. The other starts on or off by the seed, and must stay so."""
 
     apps = ("settings",)
     difficulty = "easy"
@@ -51,6 +50,7 @@ class _Switch(Task):
         return {"other_radio_on": rng.random() < 0.5}
 
     def _state(self, on: bool) -> dict[str, bool]:
+        """The state of all radios in which the task's own is on or off."""
         others = dict.fromkeys(_RADIOS, self.params["other_radio_on"])
         return {**others, "airplane_mode": False, self.radio: on}
 
@@ -71,19 +71,31 @@ class _Switch(Task):
 
 class SystemWifiTurnOn(_Switch):
     goal = "Turn Wi-Fi on."
-    radio, route, wanted, optimal_steps = "wifi", routes.WIFI, True, 4
+    radio = "wifi"
+    route = routes.WIFI
+    wanted = True
+    optimal_steps = 4
 
 
 class SystemWifiTurnOff(_Switch):
     goal = "Turn Wi-Fi off."
-    radio, route, wanted, optimal_steps = "wifi", routes.WIFI, False, 4
+    radio = "wifi"
+    route = routes.WIFI
+    wanted = False
+    optimal_steps = 4
 
 
 class SystemBluetoothTurnOn(_Switch):
     goal = "Turn Bluetooth on."
-    radio, route, wanted, optimal_steps = "bluetooth", routes.BLUETOOTH, True, 5
+    radio = "bluetooth"
+    route = routes.BLUETOOTH
+    wanted = True
+    optimal_steps = 5
 
 
 class SystemBluetoothTurnOff(_Switch):
     goal = "Turn Bluetooth off."
-    radio, route, wanted, optimal_steps = "bluetooth", routes.BLUETOOTH, False, 5
+    radio = "bluetooth"
+    route = routes.BLUETOOTH
+    wanted = False
+    optimal_steps = 5

@@ -8,8 +8,8 @@ states:
       - activity: com.google.android.contacts
   - name: The form is filled in
     checks:
-      - present: {hint: First name, text: "{first}"}
-      - present: {hint: Last name, text: "{last}"}
-      - present: {hint: Phone, text: "{number:digits}"}
+      # API 33's dump has no hints, so the boxes are known by their order.
+      - present: {xpath: "//node[@editable='true'][@text=$first]/following::node[@editable='true'][1]", text: "{last}"}
+      - present: {xpath: "//node[contains(@class, 'Spinner')]/preceding::node[@editable='true'][1]", text: "{number:digits}"}
       - present: {class: Spinner, text: "{label}"}
     at_end: true
