@@ -1,5 +1,6 @@
 """Stands in for android_env's adb controller, which restarts the shared server on any failure."""
 
+import re
 from pathlib import Path
 
 from android_env.components import errors
@@ -7,6 +8,9 @@ from android_env.components import errors
 from ..core.errors import DeviceError
 from ..devices.device import MOVES_THE_SCREEN, Device
 from ..devices.link import DeviceCommandError
+
+#: Without hardware keys, monkey exits 251 and launches nothing unless it is told to press none.
+_MONKEY = re.compile(r"^monkey (?!.*--pct-syskeys)")
 
 
 class Adb:
@@ -31,7 +35,7 @@ class Adb:
             raise
 
     def init_server(self, timeout: float | None = None) -> None:
-        """The server is running, and is not this worker's to start or stop."""
+        """Do nothing. The server is running, and is not this worker's to start or stop."""
 
     def _execute(self, args: list[str], timeout: float) -> bytes:
         match args:
@@ -57,10 +61,10 @@ class Adb:
         return b""
 
     def _shell(self, command: str, timeout: float) -> bytes:
+        command = _MONKEY.sub("monkey --pct-syskeys 0 ", command)
         if MOVES_THE_SCREEN.search(command):
             self.inputs += 1
-            self.device.expect_change()
-        reply = self.device.link.run(command, timeout)
+        reply = self.device.run(command, timeout)
         if reply.status:
             raise errors.AdbControllerError(
                 f"Error executing adb command: [adb shell {command}]\n"

@@ -24,7 +24,7 @@ class Llm:
         return self.predict_mm(text_prompt, [])
 
     def predict_mm(self, text_prompt: str, images: Sequence[Any]) -> tuple[str, bool | None, Reply]:
-        """The text, whether it is safe, and in place of the raw response one without the key."""
+        """The model's text, whether it is safe, and a raw response that holds no key."""
         role = "summary" if text_prompt.rstrip().endswith("Summary of this step:") else "action"
         encoded = [load("agents.infer").array_to_jpeg_bytes(image) for image in images]
         try:
@@ -37,10 +37,12 @@ class Llm:
 
 
 def agent_class(name: str) -> Any:
+    """The class of ``t3a`` or ``m3a``."""
     return getattr(load(f"agents.{name}"), name.upper())
 
 
 def build(kind: Any, model: str, task: TaskInstance) -> object:
+    """An agent of this class, on the task's device."""
     agent = kind(environment(task.device), Llm(Client(model)))
     if task.spec.suite.startswith("miniwob"):
         agent.set_task_guidelines([_MINIWOB_GUIDELINE])

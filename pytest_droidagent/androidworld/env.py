@@ -8,7 +8,6 @@ from dataclasses import asdict
 from typing import Any
 
 import dm_env
-import numpy as np
 from android_env import env_interface
 from android_env.components import adb_call_parser
 from android_world.env import android_world_controller as upstream
@@ -17,17 +16,20 @@ from android_world.env import interface
 from ..agents.live import LiveEpisode
 from ..core.errors import DeviceError, InvalidAction
 from ..core.screen import Screen
+from ..devices import capture
 from ..devices.device import Device
 from ..devices.link import Link
 from .adb import Adb
 from .forest import to_forest
+from .state import OFFLINE, StateWithoutTree, pixels, to_state, ui_elements
 
 
 class DeviceEnv(env_interface.AndroidEnvInterface):
     """The little of android_env that android_world uses."""
 
     def __init__(self, device: Device) -> None:
-        self.device, self.adb = device, Adb(device)
+        self.device = device
+        self.adb = Adb(device)
         self._parser = adb_call_parser.AdbCallParser(self.adb)
         #: The episode that records what is seen and done, while there is one.
         self.live: LiveEpisode | None = None
@@ -42,11 +44,12 @@ class DeviceEnv(env_interface.AndroidEnvInterface):
 
     @contextmanager
     def waiting(self) -> Iterator[Link]:
-        """A wait for the device that goes by another way than adb."""
+        """Count the block as a wait for the device, though it does not go through adb."""
         with self._noting_failure(), self.device.link.waiting():
             yield self.device.link
 
     def observe(self) -> Screen:
+        """The settled screen, through the episode if there is one."""
         earlier = self.adb.failure
         with self._noting_failure():
             screen = (self.live or self.device).observe()
@@ -58,12 +61,10 @@ class DeviceEnv(env_interface.AndroidEnvInterface):
             return self._parser.parse(call)
 
     def step(self, action: Any = None) -> Any:
-        screen = self.observe()
-        if (image := screen.image) is None:
-            pixels = np.zeros((*screen.size[::-1], 3), np.uint8)
-        else:
-            pixels = np.array(image)
-        return dm_env.transition(0.0, {"pixels": pixels, "forest": to_forest(screen)})
+        """Observe the screen. android_world's only step is the one that does nothing."""
+        with self.device.requiring_trees():
+            screen = self.observe()
+        return dm_env.transition(0.0, {"pixels": pixels(screen), "forest": to_forest(screen)})
 
     reset = step
 
@@ -73,31 +74,36 @@ class DeviceEnv(env_interface.AndroidEnvInterface):
     observation_spec = action_spec
 
     def close(self) -> None:
-        """The device outlives the agent."""
+        """Do nothing: the device outlives the agent."""
 
 
 class _Controller(upstream.AndroidWorldController):
+    """android_world's controller, with forests made from our own screens."""
+
     def __init__(self, env: DeviceEnv) -> None:
         super().__init__(env, upstream.A11yMethod.NONE)
         # Only now, or it would install the forwarder. Elements are filtered as for that app.
         self._a11y_method = upstream.A11yMethod.A11Y_FORWARDER_APP
 
     def get_a11y_forest(self) -> Any:
-        return to_forest(self.env.observe())
+        with self.env.device.requiring_trees():
+            return to_forest(self.env.observe())
 
     def _process_timestep(self, timestep: Any) -> Any:
-        timestep.observation["ui_elements"] = upstream.representation_utils.forest_to_ui_elements(
-            timestep.observation["forest"], exclude_invisible_elements=True
-        )
+        timestep.observation["ui_elements"] = ui_elements(timestep.observation["forest"])
         return timestep
 
     def refresh_env(self) -> None:
-        """Every call makes its own connection."""
+        """Do nothing: every call makes its own connection."""
 
 
 class Env(interface.AsyncAndroidEnv):
+    """The environment that android_world's tasks and agents are given."""
+
     def __init__(self, android: DeviceEnv, controller: Any) -> None:
-        self.device, self.adb, self._android = android.device, android.adb, android
+        self.device = android.device
+        self.adb = android.adb
+        self._android = android
         super().__init__(controller)
         vars(self.device)["_android_world_env"] = self
 
@@ -105,10 +111,13 @@ class Env(interface.AsyncAndroidEnv):
     def of(device: Device) -> Env:
         """The one environment of a device, which a task and its agent share."""
         env: Env | None = vars(device).get("_android_world_env")
-        return env or Env(android := DeviceEnv(device), _Controller(android))
+        if env is None:
+            android = DeviceEnv(device)
+            env = Env(android, _Controller(android))
+        return env
 
     def close(self) -> None:
-        """The device outlives the agent."""
+        """Do nothing: the device outlives the agent."""
 
     @contextmanager
     def watched(self) -> Iterator[None]:
@@ -117,11 +126,12 @@ class Env(interface.AsyncAndroidEnv):
         try:
             yield
         finally:
-            if failure := self.adb.failure:
-                raise failure
+            if self.adb.failure:
+                raise self.adb.failure
 
     @contextmanager
     def recording(self, live: LiveEpisode) -> Iterator[None]:
+        """Record in this episode what is seen and done inside the block."""
         self._android.live = live
         try:
             yield
@@ -131,21 +141,42 @@ class Env(interface.AsyncAndroidEnv):
     def reset(self, go_home: bool = False) -> Any:
         if go_home:
             self.device.go_home()
-        return super().reset(go_home=False)
+        self.interaction_cache = ""
+        return self._get_state()
 
     def get_state(self, wait_to_stabilize: bool = False) -> Any:
-        """Every observation waits for the screen to settle."""
+        """The state of the screen, which has always been given time to settle."""
         return self._get_state()
+
+    def _get_state(self) -> Any:
+        screen = self._android.observe()
+        # A network that the agent has switched off is no failure of ours.
+        if capture.has_tree(screen) or capture.is_flagged(screen, OFFLINE):
+            return to_state(screen, self._forest(screen))
+        return StateWithoutTree(screen, self._state_with_tree)
+
+    def _state_with_tree(self) -> Any:
+        """Wait for a screen whose tree can be read; a device error if none comes."""
+        with self.device.requiring_trees():
+            screen = self._android.observe()
+        return to_state(screen, self._forest(screen))
+
+    def _forest(self, screen: Screen) -> Any:
+        return to_forest(screen)
 
     def execute_action(self, action: Any) -> None:
         if action.action_type == "status":  # as upstream, only the step's result ends an episode
             return
         if action.action_type == "answer":
             self.interaction_cache = action.text
-        self._act(asdict(action))
+        self._perform(action, asdict(action))
 
-    def _act(self, action: dict[str, Any]) -> None:
-        if not (live := self._android.live):
-            self.device.act(action)
-        elif error := live.act(action).error:
-            raise InvalidAction(error)
+    def _perform(self, action: Any, fields: dict[str, Any]) -> None:
+        """Do one of android_world's actions, which ``fields`` gives in our terms."""
+        live = self._android.live
+        if live is None:
+            self.device.act(fields)
+            return
+        step = live.act(fields)
+        if step.error:
+            raise InvalidAction(step.error)

@@ -19,7 +19,7 @@ _TEXTS = {
 
 
 def to_forest(screen: Screen) -> Any:
-    """Nodes keep their order, so that an index means the same element in both."""
+    """The forest of a screen. Nodes keep their order, so an index means the same in both."""
     forest = android_accessibility_forest_pb2.AndroidAccessibilityForest()
     for number, root in enumerate(screen.roots):
         window = forest.windows.add(id=number, bounds_in_screen=root.bounds._asdict())
@@ -36,7 +36,7 @@ def to_forest(screen: Screen) -> Any:
 
 
 def from_forest(forest: Any) -> tuple[list[Element], list[Element]]:
-    """The roots, and every node in the forest's own order, which need not be the tree's."""
+    """A forest's roots, and every node in its own order, which need not be the tree's."""
     nodes: list[Element] = []
     for window in forest.windows:
         made = {node.unique_id: _element(node) for node in window.tree.nodes}

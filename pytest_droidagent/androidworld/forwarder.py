@@ -1,4 +1,4 @@
-"""The accessibility forwarder and the emulator's gRPC port, short of importing android_world."""
+"""Attaches android_world's stock environment to an emulator. It imports that package late."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -8,15 +8,15 @@ from ..core.errors import DeviceError, HarnessError, UsageError
 from ..devices import console
 from ..devices.device import Device
 from .loading import load
+from .service import PACKAGE, SERVICE, is_on, switch
 
-PACKAGE = "com.google.androidenv.accessibilityforwarder"
-SERVICE = f"{PACKAGE}/{PACKAGE}.AccessibilityForwarder"
+__all__ = ["PACKAGE", "REMEDY", "SERVICE", "attached", "grpc_port", "is_on", "switch"]
+
 REMEDY = "Start the emulator on this machine with -grpc PORT, a port of its own, or use avd:NAME."
-_ENABLED = "enabled_accessibility_services"
 
 
 def grpc_port(device: Device) -> int | None:
-    """The port that this very emulator names: a guess could give another's screenshots."""
+    """The emulator's open gRPC port, as it names it. A guess could give another's screenshots."""
     if not (device.link.server.is_local and console.port_of(device.serial)):
         return None
     try:
@@ -25,24 +25,10 @@ def grpc_port(device: Device) -> int | None:
         return None
     facts = dict(line.partition("=")[::2] for line in lines)
     # Without -grpc the port is open only to those with a token, and android_env sends none.
-    locked = "grpc.token" in facts or "grpc.jwks" in facts
-    return (
-        int(facts["grpc.port"]) if facts.get("grpc.port", "").isdecimal() and not locked else None
-    )
-
-
-def is_on(device: Device) -> bool:
-    return PACKAGE in device.shell(f"settings get secure {_ENABLED}")
-
-
-def switch(device: Device, *, on: bool) -> None:
-    """Start or stop the forwarder. Other services, such as an agent's own, stay enabled."""
-    listed = device.shell(f"settings get secure {_ENABLED}").strip().split(":")
-    services = [service for service in listed if "/" in service]
-    wanted = [service for service in services if PACKAGE not in service] + [SERVICE] * on
-    if wanted != services:
-        change = ["put", "secure", _ENABLED, ":".join(wanted)]
-        device.shell(["settings", *(change if wanted else ["delete", *change[1:3]])], check=True)
+    if "grpc.token" in facts or "grpc.jwks" in facts:
+        return None
+    port = facts.get("grpc.port", "")
+    return int(port) if port.isdecimal() else None
 
 
 @contextmanager

@@ -14,6 +14,7 @@ ALREADY_DONE = frozenset(
 
 
 def passes_idle(episode: Episode) -> bool:
+    """Whether this instance is known to pass with no action."""
     if episode.suite not in FAMILIES:
         return False
     if episode.task == "RecipeDeleteMultipleRecipesWithConstraint":

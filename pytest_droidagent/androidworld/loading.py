@@ -20,8 +20,9 @@ REMEDY = (
 
 
 def installed() -> bool:
-    # A mere folder of that name, such as a checkout beside the tests, has no origin.
-    return bool((spec := find_spec("android_world")) and spec.origin)
+    """Whether android_world can be imported. A mere checkout of that name has no origin."""
+    spec = find_spec("android_world")
+    return bool(spec and spec.origin)
 
 
 def load(module: str) -> ModuleType:
@@ -41,16 +42,18 @@ def load(module: str) -> ModuleType:
 
 @cache
 def _use_private_temp_folder() -> None:
-    """Tasks write fixed names into the temp folder, so that two workers would swap files."""
+    """Give this process a temp folder of its own, as tasks write fixed names into it."""
     file_utils = import_module("android_world.utils.file_utils")
     folder = tempfile.mkdtemp(prefix="droidagent-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     vars(file_utils)["get_local_tmp_directory"] = lambda: folder
     # These two read the folder as they are imported, which the user's code may have done.
-    if module := sys.modules.get("android_world.task_evals.utils.user_data_generation"):
-        vars(module)["_TMP"] = folder
-    if module := sys.modules.get("android_world.env.android_world_controller"):
-        vars(module)["_TASK_PATH"] = f"{folder}/default.textproto"
+    generation = sys.modules.get("android_world.task_evals.utils.user_data_generation")
+    if generation:
+        vars(generation)["_TMP"] = folder
+    controller = sys.modules.get("android_world.env.android_world_controller")
+    if controller:
+        vars(controller)["_TASK_PATH"] = f"{folder}/default.textproto"
 
 
 def is_agent(agent: object) -> bool:

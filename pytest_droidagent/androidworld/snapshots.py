@@ -15,6 +15,7 @@ REMEDY = "Without one, tasks leak state into each other. Run `droidagent setup` 
 
 
 def keep_copy(device: Device) -> None:
+    """Copy the snapshots to where a boot leaves them alone."""
     device.shell(f"rm -rf {COPY} && cp -a {FOLDER} {COPY} && sync", check=True, timeout=600)
 
 
@@ -34,7 +35,9 @@ def missing(device: Device, names: Iterable[str]) -> list[str]:
 
 
 def require(device: Device, names: Iterable[str]) -> None:
-    if lacking := missing(device, names):
+    """Raise unless each of these apps that is installed has its snapshot."""
+    lacking = missing(device, names)
+    if lacking:
         raise TaskError(
             f"{device.serial} has no snapshot of the app {', '.join(lacking)}. {REMEDY}"
         )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.screen import Element, Screen
 from ..tasks.builtin import routes
-from ..tasks.moves import BACK, Step, long_press, open_app, tap
+from ..tasks.moves import BACK, Step, long_press, open_app, replace, tap
 
 if TYPE_CHECKING:
     from ..tasks.task import Move
@@ -42,7 +42,7 @@ def _add_expenses(params: Params) -> Iterable[Move]:
 
 
 def _delete_expenses(params: Params) -> Iterable[Move]:
-    """Of two exact duplicates, one stays."""
+    """Delete a row for each name and amount, so that one of two exact duplicates stays."""
     return routes.delete_expenses({(row.name, row.amount) for row in params["row_objects"]})
 
 
@@ -54,8 +54,8 @@ def _edit_note(params: Params) -> Iterable[Move]:
     def edit(screen: Screen) -> Step:
         editor = screen.find(resource_id=routes.EDITOR)
         old = editor.text.strip() if editor else ""
-        lines = [params.get("header"), old, params.get("footer")]
-        return routes.write_note(params.get("replace_text") or "\n".join(filter(None, lines)))[0]
+        lines = filter(None, [params.get("header"), old, params.get("footer")])
+        return replace(params.get("replace_text") or "\n".join(lines), resource_id=routes.EDITOR)
 
     return [_MARKOR, tap(params["file_name"]), edit, tap(description="Save")]
 
@@ -74,45 +74,76 @@ def _move_note(params: Params) -> Iterable[Move]:
     return [_MARKOR, *select, *move]
 
 
+def _draft_contact(params: Params) -> Iterable[Move]:
+    first, last = params["first"], params["last"]
+    return routes.draft_contact(first, last, params["phone"], params["phone_label"])
+
+
+def _add_expenses_from_note(params: Params) -> Iterable[Move]:
+    return [_MARKOR, tap("my_expenses.txt"), *_add_expenses(params)]
+
+
+def _move_file(params: Params) -> Iterable[Move]:
+    source, destination = params["source_folder"], params["destination_folder"]
+    return routes.move_file(source, params["file_name"], destination)
+
+
+def _add_note_header(params: Params) -> Iterable[Move]:
+    text = f"{params['header']}\n\n{params['original_content']}\n"
+    return routes.rewrite_note(params["original_name"], text, params["new_name"])
+
+
+def _change_note_content(params: Params) -> Iterable[Move]:
+    text = params["updated_content"]
+    return routes.rewrite_note(params["original_name"], text, params["new_name"])
+
+
+def _delete_newest_note(params: Params) -> Iterable[Move]:
+    return [_MARKOR, tap(description="Sort by"), tap("Date"), long_press(_first_note), *_DELETE]
+
+
+def _switch_wifi(params: Params) -> Iterable[Move]:
+    return routes.settings(*routes.WIFI)
+
+
+def _switch_bluetooth(params: Params) -> Iterable[Move]:
+    return routes.settings(*routes.BLUETOOTH)
+
+
+def _switch_both_radios(params: Params) -> Iterable[Move]:
+    return [*_switch_wifi(params), BACK, BACK, *map(tap, routes.BLUETOOTH)]
+
+
+#: By the task's name, the function from its parameters to its moves.
 SOLUTIONS: dict[str, Solver] = {
     "ContactsAddContact": _add_contact,
-    "ContactsNewContactDraft": lambda p: routes.draft_contact(
-        p["first"], p["last"], p["phone"], p["phone_label"]
-    ),
-    **dict.fromkeys(("ExpenseAddSingle", "ExpenseAddMultiple"), _add_expenses),
-    "ExpenseAddMultipleFromMarkor": lambda p: [_MARKOR, tap("my_expenses.txt"), *_add_expenses(p)],
-    **{
-        f"ExpenseDelete{kind}": _delete_expenses
-        for kind in ("Single", "Multiple", "Multiple2", "Duplicates", "Duplicates2")
-    },
+    "ContactsNewContactDraft": _draft_contact,
+    "ExpenseAddMultiple": _add_expenses,
+    "ExpenseAddMultipleFromMarkor": _add_expenses_from_note,
+    "ExpenseAddSingle": _add_expenses,
+    "ExpenseDeleteDuplicates": _delete_expenses,
+    "ExpenseDeleteDuplicates2": _delete_expenses,
+    "ExpenseDeleteMultiple": _delete_expenses,
+    "ExpenseDeleteMultiple2": _delete_expenses,
+    "ExpenseDeleteSingle": _delete_expenses,
     "FilesDeleteFile": lambda p: routes.delete_file(p["subfolder"], p["file_name"]),
-    "FilesMoveFile": lambda p: routes.move_file(
-        p["source_folder"], p["file_name"], p["destination_folder"]
-    ),
-    "MarkorAddNoteHeader": lambda p: routes.rewrite_note(
-        p["original_name"], f"{p['header']}\n\n{p['original_content']}\n", p["new_name"]
-    ),
-    "MarkorChangeNoteContent": lambda p: routes.rewrite_note(
-        p["original_name"], p["updated_content"], p["new_name"]
-    ),
+    "FilesMoveFile": _move_file,
+    "MarkorAddNoteHeader": _add_note_header,
+    "MarkorChangeNoteContent": _change_note_content,
     "MarkorCreateFolder": lambda p: [_MARKOR, *routes.make_notebook_folder(p["folder_name"])],
     "MarkorCreateNote": lambda p: [_MARKOR, *routes.make_note(p["file_name"], p["text"])],
     "MarkorDeleteAllNotes": lambda p: [_MARKOR, routes.MORE, tap("Select all"), *_DELETE],
-    "MarkorDeleteNewestNote": lambda p: [
-        *(_MARKOR, tap(description="Sort by"), tap("Date"), long_press(_first_note), *_DELETE)
-    ],
+    "MarkorDeleteNewestNote": _delete_newest_note,
     "MarkorDeleteNote": lambda p: [_MARKOR, long_press(p["file_name"]), *_DELETE],
     "MarkorEditNote": _edit_note,
     "MarkorMergeNotes": _merge_notes,
     "MarkorMoveNote": _move_note,
-    **{
-        f"SystemBluetoothTurn{to}": lambda p: routes.settings(*routes.BLUETOOTH)
-        for to in ("On", "Off")
-    },
-    **{f"SystemBrightness{to}": _brightness for to in ("Max", "Min")},
-    **{f"SystemWifiTurn{to}": lambda p: routes.settings(*routes.WIFI) for to in ("On", "Off")},
-    "TurnOffWifiAndTurnOnBluetooth": lambda p: [
-        *(*routes.settings(*routes.WIFI), BACK, BACK, *map(tap, routes.BLUETOOTH))
-    ],
-    "TurnOnWifiAndOpenApp": lambda p: [*routes.settings(*routes.WIFI), open_app(p["app_name"])],
+    "SystemBluetoothTurnOff": _switch_bluetooth,
+    "SystemBluetoothTurnOn": _switch_bluetooth,
+    "SystemBrightnessMax": _brightness,
+    "SystemBrightnessMin": _brightness,
+    "SystemWifiTurnOff": _switch_wifi,
+    "SystemWifiTurnOn": _switch_wifi,
+    "TurnOffWifiAndTurnOnBluetooth": _switch_both_radios,
+    "TurnOnWifiAndOpenApp": lambda p: [*_switch_wifi(p), open_app(p["app_name"])],
 }

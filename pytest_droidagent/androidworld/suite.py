@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..tasks.instance import TaskInstance, TaskSpec, instance_seed
-from . import solutions
+from . import hints, solutions
 from .loading import load
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 
 def specs(family: str) -> list[TaskSpec]:
+    """The tasks of one of android_world's families."""
     registry = load("registry")
     listing = Path(str(registry.__file__)).with_name("task_metadata.json")
     metadata = {entry["task_name"]: entry for entry in json.loads(listing.read_bytes())}
@@ -30,21 +31,21 @@ def _spec(name: str, family: str, task: Any, metadata: dict[str, Any]) -> TaskSp
     with _random_state(random.Random(0)):  # some tasks name their apps only as instances
         described = task(task.generate_random_params())
     return TaskSpec(
-        name,
-        family,
-        task,
-        UpstreamInstance,
-        int(10 * described.complexity),
-        tuple(described.app_names),
-        tuple(filter(None, metadata.get("tags", ()))),
-        metadata.get("difficulty"),
-        int(metadata.get("optimal_steps", 0)) or None,
+        name=name,
+        suite=family,
+        source=task,
+        runner=UpstreamInstance,
+        max_steps=int(10 * described.complexity),
+        apps=tuple(described.app_names),
+        tags=tuple(filter(None, metadata.get("tags", ()))),
+        difficulty=metadata.get("difficulty"),
+        optimal_steps=int(metadata.get("optimal_steps", 0)) or None,
     )
 
 
 @contextmanager
 def _random_state(own: random.Random) -> Iterator[None]:
-    """Tasks seed and draw from the global generator. Lend it to them, and take it back."""
+    """Make ``own`` the global generator inside the block, as tasks seed and draw from that."""
     saved = random.getstate()
     random.setstate(own.getstate())
     try:
@@ -63,14 +64,18 @@ def environment(device: Any) -> Any:
 
 
 class UpstreamInstance(TaskInstance):
+    """One trial of one of android_world's tasks."""
+
     task: Any = None
 
     @contextmanager
     def _upstream(self, what: str) -> Iterator[None]:
+        """Run android_world's code, with its own random state and with its errors sorted."""
         with self.own_code(what), _random_state(self._random), self.env.watched():
             yield
 
     def setup(self) -> None:
+        hints.require(self.name, self.device)
         self.env = environment(self.device)
         seed = instance_seed(self.seed, self.name, self.trial)
         self._random = random.Random(seed)
@@ -84,14 +89,19 @@ class UpstreamInstance(TaskInstance):
             self.task = self.spec.source(params)
             self.task.initialize_task(self.env)
             # Only now: the set-up rewords some goals, and instances change their budgets.
-            self.goal, self.params = self.task.goal, self.task.params
+            self.goal = self.task.goal
+            self.params = self.task.params
             self.max_steps = int(10 * self.task.complexity)
         self.starts_at_home = self.task.start_on_home_screen
         if self.starts_at_home:
             self.device.go_home()
 
+    @property
+    def _is_miniwob(self) -> bool:
+        return self.spec.suite.startswith("miniwob")
+
     def finished(self) -> bool:
-        if not self.spec.suite.startswith("miniwob"):
+        if not self._is_miniwob:
             return False
         with self._upstream("the check"):
             return bool(load("task_evals.miniwob.miniwob_base").is_episode_terminated(self.env))
@@ -99,7 +109,9 @@ class UpstreamInstance(TaskInstance):
     def check(self, answer: str | None) -> float:
         if answer is not None:
             self.env.interaction_cache = answer
-        with self._upstream("the check"):
+        # A MiniWoB page gives its reward at once, and its time runs on.
+        with self.checking(wait=not self._is_miniwob), self._upstream("the check"):
+            hints.require(self.name, self.device)  # the way to observe may have changed
             return self.reward(self.task.is_successful(self.env))
 
     def teardown(self) -> None:

@@ -1,17 +1,29 @@
-"""Install and prepare android_world's apps on an emulator, once.
+"""Install and prepare the apps of a suite on an emulator, once.
 
-With avd:NAME the changes are kept in the AVD. It downloads the apps, and takes some minutes.
+With avd:NAME the changes are kept in the AVD. For android_world it downloads the apps, and takes
+some minutes. The built-in suite needs no android_world: give Markor and Pro Expense with --apk.
 """
 
 import argparse
+import time
+from collections.abc import Collection
 
-from ..core.errors import UsageError
+from ..core.errors import UsageError, did_you_mean
 from . import NO, YES
 from ._device import add_device_arguments, open_device
+
+#: Android writes permissions to disk up to ten seconds after they change. In settle times.
+_WRITE_DELAY = 15
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_device_arguments(parser, default="auto")
+    parser.add_argument(
+        "--suite",
+        choices=("android_world", "builtin"),
+        default="android_world",
+        help="whose apps to prepare; default: android_world",
+    )
     parser.add_argument(
         "--app", action="append", default=[], help="only this app; may be repeated. Default: all"
     )
@@ -19,22 +31,40 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from ..androidworld import provision, snapshots
+    from ..tasks.builtin import first_run
 
-    apps, failed = provision.apps(arguments.app), []
-    with open_device(arguments, upstream=True, writable=True) as manager:
+    upstream = arguments.suite == "android_world"
+    known = provision.apps() if upstream else first_run.APPS
+    set_up = provision.set_up if upstream else first_run.set_up
+    names = _chosen(arguments.app, known, arguments.suite)
+    failed = []
+    with open_device(arguments, upstream=upstream, writable=True) as manager:
         device = manager.ready()
         if device.info.kind == "simulated":
             raise UsageError("the simulated phone needs no set-up; name an emulator or avd:NAME")
         print(f"Setting up {device.serial}. Leave its screen alone.", flush=True)
-        for name, app in apps.items():
-            trouble = provision.set_up(device, app)
+        for name in names:
+            trouble = set_up(device, name)
             print(f"  {name}: {trouble or 'ready'}", flush=True)
-            failed += [name] * bool(trouble)
-        if len(failed) < len(apps):
+            if trouble:
+                failed.append(name)
+        if upstream and len(failed) < len(names):
             snapshots.keep_copy(device)
+        # The emulator may be stopped straight after this.
+        time.sleep(_WRITE_DELAY * device.settling.patience)
+        device.shell("sync")
     if failed:
         again = " ".join(f"--app '{name}'" for name in failed)
-        print(f"{len(failed)} of {len(apps)} apps are not ready. To try those again, add: {again}")
+        print(f"{len(failed)} of {len(names)} apps are not ready. To try those again, add: {again}")
         return NO
     print(f"Done. Check it with: droidagent doctor --device {arguments.device}")
     return YES
+
+
+def _chosen(wanted: list[str], known: Collection[str], suite: str) -> list[str]:
+    """The names of the wanted apps, each once; by default, of all."""
+    names = [name.strip().lower() for name in wanted]
+    for name in names:
+        if name not in known:
+            raise UsageError(f"{suite} has no app {name!r}.{did_you_mean(name, known)}")
+    return list(dict.fromkeys(names or known))
