@@ -128,6 +128,16 @@ def short_class(element: Element) -> str:
     return element.class_name.rpartition(".")[2]
 
 
+def hint_of(element: Element) -> str:
+    """Return the hint or, for a text field that has none, its text.
+
+    A dump of API 33 or earlier holds no hints, but gives an empty field's hint as its text.
+    """
+    if element.editable and not element.hint:
+        return element.text
+    return element.hint
+
+
 def name_of(element: Element) -> str:
     """Return what a person would call the element: its label, or else its id."""
     return element.label or short_id(element)

@@ -6,7 +6,7 @@ from typing import Self
 
 
 class Override:
-    """Sets variables. Undoing it leaves alone those that somebody else has set since."""
+    """A context manager that sets environment variables, and restores them at its end."""
 
     def __init__(self, values: Mapping[str, str]) -> None:
         self._values = values
@@ -20,6 +20,7 @@ class Override:
         self.undo()
 
     def undo(self) -> None:
+        """Restore the variables, except those that other code has set since."""
         for name, before in self._before.items():
             if os.environ.get(name) != self._values[name]:
                 continue

@@ -37,6 +37,8 @@ class Key(NamedTuple):
 
 @dataclass(frozen=True)
 class DeviceInfo:
+    """What an episode was played on, and how its screens were read."""
+
     kind: DeviceKind = "unknown"
     serial: str = ""
     #: The system image's build fingerprint.
@@ -67,6 +69,8 @@ class Usage:
 
 @dataclass
 class Step:
+    """One action of an agent, with what is known about it."""
+
     #: The agent's turn, from 1. Budgets count turns; a turn with two actions is two steps.
     turn: int
     #: ``None`` if the reply was no action at all, or the action could not be seen.
@@ -137,7 +141,10 @@ class EpisodeFacts:
 
 @dataclass(eq=False, repr=False)
 class Episode(EpisodeFacts):
-    """``screens[i]`` is what ``steps[i]`` was taken on; one more screen follows the last step."""
+    """One play of a task, with its steps and screens.
+
+    ``screens[i]`` is what ``steps[i]`` was taken on, and one more screen follows the last step.
+    """
 
     params: dict[str, Any] = field(default_factory=dict)
     optimal_steps: int | None = None
@@ -153,27 +160,31 @@ class Episode(EpisodeFacts):
     trace: Path | None = None
 
     def __eq__(self, other: object) -> bool:
-        # Leaves ``episode == essential_states`` to the snapshot.
+        """Equal only itself, and leave ``episode == essential_states`` to the other side."""
         return True if self is other else NotImplemented
 
     __hash__ = object.__hash__
 
     @property
     def declared_over(self) -> bool:
+        """Whether the agent or the task ended the episode, and no limit or error did."""
         return self.ending in ("done", "infeasible", "ended")
 
     @property
     def success(self) -> bool:
+        """Whether the reward is above one half."""
         return self.reward is not None and self.reward > 0.5
 
     @property
     def outcome(self) -> Outcome:
+        """The result in a word. An error counts neither for the agent nor against it."""
         if self.ending == "error":
             return "error"
         return "success" if self.success else "failure"
 
     @property
     def turns(self) -> int:
+        """How many turns the agent took."""
         return self.steps[-1].turn if self.steps else 0
 
     def changed(self, index: int) -> bool | None:
@@ -184,8 +195,11 @@ class Episode(EpisodeFacts):
 
     def void(self, cause: str) -> None:
         """Mark the episode as an error, which no score may count."""
-        self.ending, self.error = "error", cause
-        self.reward, self.score, self.components = None, None, {}
+        self.ending = "error"
+        self.error = cause
+        self.reward = None
+        self.score = None
+        self.components = {}
 
     def __repr__(self) -> str:
         score = "" if self.score is None else f", score {self.score:g}"

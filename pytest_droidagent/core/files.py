@@ -1,4 +1,4 @@
-"""How every stored file is written and read: atomically, masked and versioned."""
+"""Writes and reads stored files: atomically, with secrets masked, and with a format version."""
 
 import json
 import secrets
@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 def write_bytes(path: Path, data: bytes) -> None:
-    """A reader sees the old file or the new one, never a part."""
+    """Write a file and its folders, so that a reader sees the old file or the whole new one."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     try:
@@ -25,16 +25,19 @@ def write_bytes(path: Path, data: bytes) -> None:
 
 
 def to_json(data: Any, indent: int | None = None) -> bytes:
+    """Return data as JSON with its secrets masked, and a line break at the end."""
     text = json.dumps(mask_data(data), ensure_ascii=False, indent=indent)
     return text.encode(errors="backslashreplace") + b"\n"
 
 
 def write_json(path: Path, kind: str, version: int, data: dict[str, Any]) -> None:
-    write_bytes(path, to_json({"format": f"droidagent-{kind}", "version": version, **data}, 2))
+    """Write a JSON file that names its kind and its format version."""
+    content = {"format": f"droidagent-{kind}", "version": version, **data}
+    write_bytes(path, to_json(content, indent=2))
 
 
 def read_json(path: Path, kind: str, version: int) -> dict[str, Any]:
-    """A file of this kind, at this version or an earlier one."""
+    """Read a file of this kind, at this version or an earlier one, or raise ``UsageError``."""
     try:
         data = json.loads(path.read_bytes())
     except OSError as error:
@@ -48,7 +51,7 @@ def read_json(path: Path, kind: str, version: int) -> dict[str, Any]:
 
 
 def read_as(shape: type[T], path: Path, kind: str, version: int) -> T:
-    """The same, as a dataclass or a pydantic model."""
+    """Read a file as ``read_json`` does, into a dataclass or a pydantic model."""
     data = read_json(path, kind, version)
     del data["version"]
     try:
@@ -58,17 +61,23 @@ def read_as(shape: type[T], path: Path, kind: str, version: int) -> T:
 
 
 def complaints(error: ValidationError) -> str:
-    return "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:3])
+    """Return the first few faults that pydantic found, each after its place, on one line."""
+    faults = []
+    for fault in error.errors()[:3]:
+        place = ".".join(str(part) for part in fault["loc"])
+        faults.append(f"{place}: {fault['msg']}")
+    return "; ".join(faults)
 
 
 def inside(folder: Path, name: str | Path) -> Path:
-    """A path that a stored file gives. It may not lead out of that file's folder."""
+    """Return a path that a stored file names, and refuse one that leads out of its folder."""
     if not (folder / name).resolve().is_relative_to(folder.resolve()):
         raise UsageError(f"a file in {folder} names a path outside its folder: {name}")
     return folder / name
 
 
 def check_version(path: Path, found: object, newest: int) -> None:
+    """Raise ``UsageError`` unless this release can read the format version that was found."""
     if not isinstance(found, int) or found < 1:
         raise UsageError(f"{path}: the format version is a whole number from 1, not {found!r}")
     if found > newest:

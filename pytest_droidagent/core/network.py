@@ -4,6 +4,7 @@ import ipaddress
 
 
 def is_loopback(host: str) -> bool:
+    """Whether a host name or an address means this machine."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

@@ -9,6 +9,8 @@ from .episode import Episode
 from .errors import UsageError, did_you_mean
 from .loops import stalled_steps
 
+_POINTS_FOR_A_STALL = 2
+
 
 @dataclass(frozen=True)
 class Scoring:
@@ -28,7 +30,7 @@ class Scoring:
 
     @classmethod
     def parse(cls, pairs: list[str]) -> Scoring:
-        """Read ``NAME=NUMBER`` pairs."""
+        """Read ``NAME=NUMBER`` pairs. A setting that they leave out keeps its default."""
         names = [field.name for field in fields(cls)]
         values = {}
         for pair in pairs:
@@ -40,62 +42,98 @@ class Scoring:
                     f" The settings are {', '.join(names)}."
                 )
             try:
-                values[name] = float(number)
+                value = float(number)
             except ValueError:
-                values[name] = math.nan
-            if not 0 <= values[name] < math.inf:
+                value = math.nan
+            if not math.isfinite(value) or value < 0:
                 raise UsageError(f"expected {name}=NUMBER, at least 0, got {pair!r}")
+            values[name] = value
         return cls(**values)
 
     def apply(self, episode: Episode) -> None:
-        """Fill in the score of an episode whose reward is known."""
+        """Fill in the score of an episode whose reward is known. An unmeasured term is ``None``."""
         terms = self._gains(episode) | self._losses(episode)
-        # Adding 0.0 turns -0.0 into 0.0.
-        episode.components = {k: v if v is None else round(v, 2) + 0.0 for k, v in terms.items()}
-        total = sum(value or 0 for value in episode.components.values())
+        episode.components = {name: _rounded(points) for name, points in terms.items()}
+        total = sum(points or 0 for points in episode.components.values())
         episode.score = round(min(100.0, max(0.0, total)), 2)
 
     def _gains(self, episode: Episode) -> dict[str, float | None]:
-        reward, steps = episode.reward or 0.0, episode.steps
-        coverage = reward
-        if episode.subtasks_planned:
-            coverage = min(1, (episode.subtasks_finished or 0) / episode.subtasks_planned)
-        # android_world's optimal counts leave out the closing status, and its budgets are
-        # about twice those counts.
-        optimal = episode.optimal_steps or (episode.max_steps or 0) / 2
-        moves = sum(not s.action or s.action.action_type != "status" for s in steps)
-        efficiency = min(1, optimal / moves) if moves else 1
-        validity = sum(step.error is None for step in steps) / len(steps) if steps else 0
-        verdicts = [step.verification.passed is True for step in steps if step.verification]
-        claimed_truly = episode.success and episode.ending != "infeasible"
-        seen = episode.steps_seen
+        efficiency = None
+        validity = None
+        if episode.steps_seen:
+            efficiency = self.efficiency * _efficiency(episode)
+            validity = self.validity * _share_of_valid_steps(episode)
         return {
-            "goal": self.goal * reward,
-            "coverage": self.coverage * coverage,
-            "efficiency": self.efficiency * efficiency * episode.success if seen else None,
-            "validity": self.validity * validity if seen else None,
-            "verifier": self.verifier * (_mean(verdicts) if verdicts else claimed_truly),
+            "goal": self.goal * (episode.reward or 0.0),
+            "coverage": self.coverage * _coverage(episode),
+            "efficiency": efficiency,
+            "validity": validity,
+            "verifier": self.verifier * _share_verified(episode),
         }
 
     def _losses(self, episode: Episode) -> dict[str, float | None]:
-        allowed = episode.max_steps or 1
-        stalls = min(self.stalls, 2 * len(stalled_steps(episode)))
+        allowed_steps = episode.max_steps or 1
+        replans = None
+        if episode.replans is not None:
+            replans = -min(self.replans, episode.replans)
+        stalls = None
+        if episode.steps_seen:
+            stalls = -min(self.stalls, _POINTS_FOR_A_STALL * len(stalled_steps(episode)))
+        cost = None
+        if episode.tokens is not None:
+            cost = -self.cost * _excess(episode.tokens, self.token_budget * allowed_steps)
         seconds = sum(step.seconds for step in episode.steps)
-        cost = _excess(episode.tokens or 0, self.token_budget * allowed)
-        return {
-            "replans": None if episode.replans is None else -min(self.replans, episode.replans),
-            "stalls": -stalls if episode.steps_seen else None,
-            "cost": None if episode.tokens is None else -self.cost * cost,
-            "latency": -self.latency * _excess(seconds, self.time_budget * allowed),
-        }
+        latency = -self.latency * _excess(seconds, self.time_budget * allowed_steps)
+        return {"replans": replans, "stalls": stalls, "cost": cost, "latency": latency}
 
 
-def _mean(values: list[bool]) -> float:
-    return sum(values) / len(values)
+def _coverage(episode: Episode) -> float:
+    """Return the share of the planned subtasks that were finished; with no plan, the reward."""
+    if not episode.subtasks_planned:
+        return episode.reward or 0.0
+    return min(1, (episode.subtasks_finished or 0) / episode.subtasks_planned)
+
+
+def _efficiency(episode: Episode) -> float:
+    """Return the optimal number of steps over the number taken, or 0 for a failure."""
+    if not episode.success:
+        return 0
+    # android_world's optimal counts leave out the closing status, and its budgets are about
+    # twice those counts.
+    optimal = episode.optimal_steps or (episode.max_steps or 0) / 2
+    taken = sum(
+        step.action is None or step.action.action_type != "status" for step in episode.steps
+    )
+    return min(1, optimal / taken) if taken else 1
+
+
+def _share_of_valid_steps(episode: Episode) -> float:
+    if not episode.steps:
+        return 0
+    return sum(step.error is None for step in episode.steps) / len(episode.steps)
+
+
+def _share_verified(episode: Episode) -> float:
+    """Return the share of its own verifications that the agent passed.
+
+    An agent with no verifier gets 1 if it succeeded and did not call the task infeasible.
+    """
+    verifications = [step.verification for step in episode.steps if step.verification]
+    if verifications:
+        return sum(each.passed is True for each in verifications) / len(verifications)
+    return 1 if episode.success and episode.ending != "infeasible" else 0
 
 
 def _excess(used: float, budget: float) -> float:
-    """0 within the budget, rising to 1 at twice the budget."""
+    """Return 0 within the budget, rising to 1 at twice the budget."""
     if used <= budget:
         return 0
-    return 1 if used >= 2 * budget else used / budget - 1
+    if used >= 2 * budget:
+        return 1
+    return used / budget - 1
+
+
+def _rounded(points: float | None) -> float | None:
+    if points is None:
+        return None
+    return round(points, 2) + 0.0  # Adding 0.0 turns -0.0 into 0.0.

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from . import clocks, hierarchy
-from .element import FLAGS, Bounds, Element
+from .element import FLAGS, Bounds, Element, hint_of
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -23,7 +23,7 @@ __all__ = ["Element", "Screen"]
 STATUS_BAR = 0.055
 #: The share of what lies below the status bar that is clear of the navigation bar.
 _ABOVE_NAVIGATION_BAR = 0.94
-_SYSTEM_UI = "com.android.systemui"
+SYSTEM_UI = "com.android.systemui"
 _APPEARANCE = attrgetter("bounds", "class_name", "resource_id", "text", "description", *FLAGS)
 #: The same without what a tick alters. "10:00" is wider than "9:59", so that includes the bounds.
 _APPEARANCE_OF_CLOCK = attrgetter("class_name", "resource_id", *FLAGS)
@@ -157,7 +157,7 @@ def tree_digest(screen: Screen, ignoring_time_of: Collection[Element] = ()) -> s
     """Return a digest of the activity and the tree, without the status bar."""
     appearances = []
     for node in screen.nodes:
-        if node.package in ("", _SYSTEM_UI) and is_in_status_bar(node, screen):
+        if node.package in ("", SYSTEM_UI) and is_in_status_bar(node, screen):
             continue
         if node in ignoring_time_of:
             appearances.append((_APPEARANCE_OF_CLOCK(node), clocks.without_time(node)))
@@ -186,4 +186,6 @@ def _has(element: Element, name: str, wanted: object) -> bool:
     value = getattr(element, name)
     if value == wanted:
         return True
+    if name == "hint":
+        return hint_of(element) == wanted
     return name == "resource_id" and bool(value.endswith(f"/{wanted}"))

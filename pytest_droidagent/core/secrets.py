@@ -10,18 +10,30 @@ _declared: set[str] = set()
 
 
 def declare(value: str) -> None:
-    """Also as it is spelled in a traceback, JSON, an address and ``input text``."""
-    if value := value.strip():
-        typed = [shlex.quote(f" {text}")[2:-1] for text in (value, value.replace(" ", "%s"))]
-        _declared.update([value, repr(value)[1:-1], json.dumps(value)[1:-1], *typed])
-        _declared.add(quote(value, safe="", errors="replace"))
+    """Have a value masked from now on, in each of the ways that it can come to be spelt."""
+    value = value.strip()
+    if not value:
+        return
+    in_traceback = repr(value)[1:-1]
+    in_json = json.dumps(value)[1:-1]
+    in_address = quote(value, safe="", errors="replace")
+    in_command = _inside_shell_quotes(value)
+    in_input_text = _inside_shell_quotes(value.replace(" ", "%s"))
+    _declared.update([value, in_traceback, in_json, in_address, in_command, in_input_text])
+
+
+def _inside_shell_quotes(text: str) -> str:
+    # The leading space makes sure that there are quotes to take off.
+    return shlex.quote(f" {text}").removeprefix("' ").removesuffix("'")
 
 
 def any_declared() -> bool:
+    """Whether there is anything to mask."""
     return bool(_declared)
 
 
 def mask(text: str) -> str:
+    """Replace each declared value. The longest go first, since one may hold another."""
     for secret in sorted(_declared, key=len, reverse=True):
         text = text.replace(secret, MASK)
     return text

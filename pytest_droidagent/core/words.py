@@ -4,9 +4,16 @@ from collections.abc import Iterable
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    """Return a count with its noun: "1 step", "1,200 steps"."""
+    if count == 1:
+        return f"{count} {noun}"
+    return f"{count:,} {noun}s"
 
 
 def listed(names: Iterable[str], most: int = 8) -> str:
+    """Join names with commas, each once. Those beyond ``most`` are only counted."""
     names = list(dict.fromkeys(names))
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+    text = ", ".join(names[:most])
+    if len(names) > most:
+        text += f" and {len(names) - most} more"
+    return text

@@ -1,9 +1,14 @@
 import random
+from dataclasses import fields
+from decimal import Decimal
 
+import numpy as np
 import pytest
 
 from pytest_droidagent import Action, InvalidAction
-from pytest_droidagent.core.action import ACTION_TYPES
+from pytest_droidagent.core.action import ACTION_TYPES, MAX_TEXT_LENGTH
+from pytest_droidagent.core.files import to_json
+from pytest_droidagent.storage.episodes import read_episode
 
 
 def test_values_are_coerced_as_android_world_does():
@@ -46,3 +51,66 @@ def test_any_reply_is_an_action_or_invalid():
         valid += 1
         assert Action.parse(action.to_dict()) == action
     assert valid > 200
+
+
+UNSTORABLE = {
+    "a huge number": 10**5000,
+    "a huge negative number": -(10**5000),
+    "a list of one": [10**5000],
+    "a dict of one": {"a": {10**5000: 1}},
+    "infinity": float("inf"),
+    "nan": float("nan"),
+    "a signalling nan": Decimal("sNaN"),
+    "an array": np.arange(3),
+    "a huge text": "9" * (MAX_TEXT_LENGTH + 1),
+}
+
+
+@pytest.mark.parametrize("value", UNSTORABLE.values(), ids=UNSTORABLE)
+def test_what_cannot_be_stored_is_invalid_anywhere_with_a_short_message(value):
+    replies = [value]
+    for field in fields(Action):
+        replies.append({"action_type": "wait", field.name: value})
+        replies.append(Action(**{"action_type": "wait", field.name: value}))
+    if isinstance(value, int | str):
+        replies.append({"action_type": "wait", value: 1})
+    for reply in replies:
+        with pytest.raises(InvalidAction) as caught:
+            Action.parse(reply)
+        assert len(to_json(str(caught.value))) < 200
+
+
+def test_an_action_with_a_huge_number_can_be_printed():
+    assert repr(Action("click", index=10**5000)).startswith("click(index=<int")
+
+
+HUGE_AGENT = """
+class Agent:
+    def __init__(self):
+        self.replies = [
+            {"action_type": "click", "index": 10**5000},
+            {"action_type": "click", "x": 1e308, "y": 1},
+            {"action_type": "answer", "text": 10**5000},
+            {"action_type": "cl\\ud800ck"},
+            [10**5000],
+        ]
+
+    def step(self, goal, screen):
+        if not self.replies:
+            raise ValueError(10**5000)
+        return self.replies.pop(0)
+"""
+
+
+def test_an_episode_of_unstorable_actions_is_stored(project):
+    project.write("huge.py", HUGE_AGENT)
+    result = project.run(
+        "--droid-tasks=SystemWifiTurnOn", "--droid-agent=huge:Agent", "--junitxml=junit.xml"
+    )
+    result.assert_outcomes(failed=1)
+    (line,) = project.metrics()
+    episode = read_episode(project.last_run / line["trace"])
+    assert episode.steps[0].error == "index is a number of over 100 digits"
+    assert [bool(step.error) for step in episode.steps] == [True] * 5
+    assert (episode.outcome, episode.ending) == ("failure", "raised")
+    assert episode.error.startswith("ValueError")
