@@ -31,14 +31,14 @@ from pytest_droidagent.storage.episodes import EpisodeWriter, read_episode
 
 
 class OneLook(Settling):
-    """The simulated phone has no animations, and learned states need no pixels."""
+    """Takes one look and no screenshot: the plain phone never moves, and states need no pixels."""
 
-    def settled(self, camera, last, *, expect_change):
-        return camera.look(screenshot=False)
+    def settled(self, observer, last, *, expect_change):
+        return observer.look(screenshot=False)
 
 
 def play(spec, device, seed, trial, variation, folder):
-    """The episode, or ``None`` if the task has no such variation."""
+    """Return the episode, or ``None`` if the task has no such variation."""
     if (folder / "episode.json").exists():
         return read_episode(folder)
     task = spec.instance(device, seed, trial)
@@ -47,7 +47,8 @@ def play(spec, device, seed, trial, variation, folder):
         moves = variations(task.task, rng).get(variation) if variation else task.solution()
         if moves is None:
             return None
-        task.max_steps, writer = 200, EpisodeWriter(folder)
+        task.max_steps = 200
+        writer = EpisodeWriter(folder)
         live = LiveEpisode(new_episode(task), task, writer.keep)
         run_episode(live, lambda: agents.play(Scripted(moves), live), Scoring())
         writer.write(live.episode)
@@ -55,43 +56,42 @@ def play(spec, device, seed, trial, variation, folder):
 
 
 VARIATIONS = (
-    *("detour", "field order", "other way in", "other route"),
-    *("stopped early", "not saved", "wrong value", "wrong item", "undone"),
+    "detour",
+    "field order",
+    "other way in",
+    "other route",
+    "stopped early",
+    "not saved",
+    "wrong value",
+    "wrong item",
+    "undone",
 )
 
 
 def measure(spec, device, arguments, folder):
-    """For each run: its variation, whether it was correct, and whether it matched."""
+    """Yield, for each run, its variation, whether it was correct, and whether it matched."""
     known = arguments.first_seed - 1
     trials = [play(spec, device, known, n, None, folder / f"{known}-{n}") for n in range(3)]
-    (folder / "states.yaml").write_text(source := learn(trials), encoding="utf-8")
+    source = learn(trials)
+    (folder / "states.yaml").write_text(source, encoding="utf-8")
     states = parse(source, folder / "states.yaml")
     for seed in range(arguments.first_seed, arguments.first_seed + arguments.seeds):
         for name in VARIATIONS:
-            if episode := play(spec, device, seed, 0, name, folder / f"{seed}-{name}"):
-                result, correct = match(states, episode), episode.checked > 0.5
-                if episode.error:
-                    print(f"cut short: {spec.name} {seed} {name}: {episode.error[:90]}")
-                if correct != (result.verdict == "match"):
-                    kind = "rejected" if correct else "accepted"
-                    print(f"wrongly {kind}: {spec.name} {seed} {name}: {headline(result)}")
-                yield name, correct, result.verdict == "match"
+            episode = play(spec, device, seed, 0, name, folder / f"{seed}-{name}")
+            if episode is None:
+                continue
+            result = match(states, episode)
+            correct = episode.checked > 0.5
+            matched = result.verdict == "match"
+            if episode.error:
+                print(f"cut short: {spec.name} {seed} {name}: {episode.error[:90]}")
+            if correct != matched:
+                kind = "rejected" if correct else "accepted"
+                print(f"wrongly {kind}: {spec.name} {seed} {name}: {headline(result)}")
+            yield name, correct, matched
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tasks", nargs="*")
-    parser.add_argument("--first-seed", type=int, default=1001)
-    parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--keep", type=Path, help="keep the episodes here, and use them again")
-    arguments, counts = parser.parse_args(), Counter()
-    with Simulator() as simulator, tempfile.TemporaryDirectory() as scratch:
-        device = Device(Link(Server("127.0.0.1", simulator.port), "sim-0"), OneLook())
-        for spec in suites.load(["builtin"]):
-            if spec.name in (arguments.tasks or [spec.name]):
-                folder = Path(arguments.keep or scratch, spec.name)
-                for name, correct, matched in measure(spec, device, arguments, folder):
-                    counts.update([(name, correct, matched), ("all", correct, matched)])
+def print_table(counts):
     print(f"\n{'':15}{'correct runs that match':>26}{'wrong runs that do not':>26}")
     for name in (*VARIATIONS, "all"):
         cells = []
@@ -100,6 +100,26 @@ def main():
             total = agreed + counts[name, correct, not correct]
             cells.append(f"{agreed}/{total} {agreed / total:6.1%}" if total else "-")
         print(f"{name:15}{cells[0]:>26}{cells[1]:>26}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tasks", nargs="*")
+    parser.add_argument("--first-seed", type=int, default=1001)
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--keep", type=Path, help="keep the episodes here, and use them again")
+    arguments = parser.parse_args()
+    counts = Counter()
+    with Simulator() as simulator, tempfile.TemporaryDirectory() as scratch:
+        device = Device(Link(Server("127.0.0.1", simulator.port), "sim-0"), OneLook())
+        for spec in suites.load(["builtin"]):
+            if arguments.tasks and spec.name not in arguments.tasks:
+                continue
+            folder = Path(arguments.keep or scratch, spec.name)
+            for name, correct, matched in measure(spec, device, arguments, folder):
+                counts[name, correct, matched] += 1
+                counts["all", correct, matched] += 1
+    print_table(counts)
 
 
 if __name__ == "__main__":

@@ -37,10 +37,11 @@ def screen(name):
 
 
 def seconds(steps, last):
-    """The whole episode is searched: the states are on its last screen, or nowhere."""
+    """Time a search of a whole episode, whose states are on its last screen or nowhere."""
     screens = [*(screen(f"screen {n}") for n in range(steps)), screen(last)]
     taps = [Step(n + 1, Action("click", x=5, y=5), point=(5, 5)) for n in range(steps)]
-    episode, states = Episode("Long", steps=taps, screens=screens), parse(STATES, Path("long.yaml"))
+    episode = Episode("Long", steps=taps, screens=screens)
+    states = parse(STATES, Path("long.yaml"))
 
     def run():
         text.normalise.cache_clear()  # a short episode would otherwise fit in the caches whole
@@ -52,5 +53,6 @@ def seconds(steps, last):
 
 if __name__ == "__main__":
     for case, last in (("a match", "the last screen"), ("a mismatch, explained", "another one")):
-        short, long = seconds(50, last), seconds(500, last)
+        short = seconds(50, last)
+        long = seconds(500, last)
         print(f"{case}: 50 steps {short:.3f} s, 500 steps {long:.3f} s, ratio {long / short:.1f}")

@@ -4,22 +4,31 @@ from pytest_droidagent.tasks.builtin import ledger, routes
 from pytest_droidagent.tasks.moves import BACK, long_press, open_app, replace, tap
 
 HOME = {"action_type": "navigate_home"}
-DOWN, UP = ({"action_type": "scroll", "direction": way} for way in ("down", "up"))
-MORE, OK = routes.MORE, tap("OK")
+DOWN = {"action_type": "scroll", "direction": "down"}
+UP = {"action_type": "scroll", "direction": "up"}
+MORE = routes.MORE
+OK = tap("OK")
 
 
 def slip(text, rng):
-    """The text with one digit or letter changed."""
+    """Return the text with one digit or letter changed."""
     places = [n for n, char in enumerate(text) if char.isalnum()]
     n = rng.choice([n for n in places if text[n].isdigit()] or places)
-    other = str((int(text[n]) + 1) % 10) if text[n].isdigit() else "qz"[text[n] in "qQ"]
+    if text[n].isdigit():
+        other = str((int(text[n]) + 1) % 10)
+    elif text[n] in "qQ":
+        other = "z"
+    else:
+        other = "q"
     return text[:n] + other + text[n + 1 :]
 
 
 def shuffled(items, rng):
+    """Return the items in another order."""
     items = list(items)
-    while (other := rng.sample(items, len(items))) == items:
-        pass
+    other = items
+    while other == items:
+        other = rng.sample(items, len(items))
     return other
 
 
@@ -39,10 +48,13 @@ def switch(task, good, rng):
 
 
 def contact(task, good, rng):
-    name, other = type(task).__name__, rng.choice(task.others)
+    name = type(task).__name__
+    other = rng.choice(task.others)
     first, last, number = task.person
-    peek, delete = [tap(other.name), BACK], [MORE, tap("Delete"), tap("Delete")]
-    discard, save = [BACK, tap("Discard")], [BACK, tap("Save")]
+    peek = [tap(other.name), BACK]
+    delete = [MORE, tap("Delete"), tap("Delete")]
+    discard = [BACK, tap("Discard")]
+    save = [BACK, tap("Save")]
     if name == "ContactsDeleteContact":
         return {
             "detour": [
@@ -59,7 +71,8 @@ def contact(task, good, rng):
             "undone": [*good, *routes.add_contact(first, last, slip(number, rng))[1:]],
         }
     if name == "ContactsEditContact":
-        edit, new = tap(description="Edit contact"), task.params["new_number"]
+        edit = tap(description="Edit contact")
+        new = task.params["new_number"]
         wrong = replace(slip(new, rng), hint="Phone")
         return {
             "detour": [good[0], *peek, *good[1:], BACK, *peek[: rng.randrange(3)]],
@@ -69,10 +82,14 @@ def contact(task, good, rng):
             "wrong item": [good[0], tap(other.name), *good[2:]],
             "undone": [*good, edit, replace(number, hint="Phone"), tap("Save")],
         }
-    start, fields, rest = good[:2], good[2:5], good[5:]
+    start = good[:2]
+    fields = good[2:5]
+    rest = good[5:]
     n = rng.randrange(3)
     wrong = [*fields[:n], {**fields[n], "text": slip(fields[n]["text"], rng)}, *fields[n + 1 :]]
-    mend = {**fields[n], "clear_text": True}
+    # A solution may name an empty box by its text, which is its hint once it is filled in.
+    box = fields[n]["target"]
+    mend = {**fields[n], "target": {"hint": box.get("hint") or box["text"]}, "clear_text": True}
     found = {
         "detour": [good[0], *peek, *good[1:]],
         "field order": [*start, *shuffled(fields, rng), *rest],
@@ -95,7 +112,8 @@ def contact(task, good, rng):
 
 
 def files(task, good, rng):
-    name, params = type(task).__name__, task.params
+    name = type(task).__name__
+    params = task.params
     folder = params["folder"]
     elsewhere = task.elsewhere
     delete = [tap(description="Delete"), OK]
@@ -119,7 +137,8 @@ def files(task, good, rng):
     found["not saved"] = [*good[:-1], tap("CANCEL")]
     if name == "FilesDeleteFile":
         copy = routes.move_file(third.partition("/")[0], file, folder)[1:]
-        copy[5], copy[-1] = tap("Copy to…"), tap("COPY")
+        copy[5] = tap("Copy to…")
+        copy[-1] = tap("COPY")
         return found | {"wrong item": routes.delete_file(where, what), "undone": [*good, *copy]}
     return found | {
         "wrong value": routes.move_file(folder, file, "Download"),
@@ -133,7 +152,8 @@ def markor(task, good, rng):
     other = rng.choice([p.rpartition("/")[2] for p, text in task.start.items() if text][1:])
     peek = [tap(other), BACK]
     found = {"detour": [good[0], *peek, *good[1:], *peek[: rng.randrange(3)]]}
-    if new := params.get("folder_name"):
+    if "folder_name" in params:
+        new = params["folder_name"]
         wrong = routes.make_notebook_folder(slip(new, rng))
         return found | {
             "other route": [good[0], *wrong[:2], *good[2:]],
@@ -142,8 +162,11 @@ def markor(task, good, rng):
             "wrong item": [*good[:-1], OK, BACK],
             "undone": [*good, long_press(new), tap(description="Delete"), OK],
         }
-    old, new, text = params["name"], params["new_name"], task.text
-    write, rename = routes.write_note(text), routes.rename_note(old, new)
+    old = params["name"]
+    new = params["new_name"]
+    text = task.text
+    write = routes.write_note(text)
+    rename = routes.rename_note(old, new)
     restore = [tap(new), *routes.write_note(params["content"])]
     wrong = rng.choice([(slip(text, rng), new), (text, slip(new, rng))])
     return found | {
@@ -159,7 +182,8 @@ def markor(task, good, rng):
 
 
 def expense(task, good, rng):
-    chosen, other = task.chosen, rng.choice(task.others[1:8])
+    chosen = task.chosen
+    other = rng.choice(task.others[1:8])
     n = rng.randrange(len(chosen))
     one = chosen[n]
 
@@ -201,14 +225,15 @@ def expense(task, good, rng):
 
 
 def variations(task, rng):
-    """Moves by the name of the variation."""
+    """Return lists of moves, by the name of the variation."""
     good = list(task.solution())
     app = good[0]["app_name"]
     families = {"Settings": switch, "Contacts": contact, "Files": files, "Markor": markor}
     found = families.get(app, expense)(task, good, rng)
     first = [open_app("Contacts" if app == "Settings" else "Settings"), HOME]
     ways = [[tap(app)], [DOWN, tap(app)], [*first, tap(app)]]
-    after = [HOME] * rng.randrange(2) * ("Draft" not in type(task).__name__)
+    goes_home = rng.randrange(2) and "Draft" not in type(task).__name__
+    after = [HOME] if goes_home else []
     return found | {
         "other way in": [*rng.choice(ways), *good[1:], *after],
         "stopped early": good[: rng.randrange(1, len(good))],

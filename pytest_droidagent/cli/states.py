@@ -8,78 +8,116 @@ from __future__ import annotations
 
 import argparse
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..core.errors import UsageError
 from . import CANNOT_TELL, NO, YES
 
-
-def _parameter(pair: str) -> tuple[str, Any]:
-    name, equals, value = pair.partition("=")
-    if not equals or not name.strip().isidentifier():
-        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, got {pair!r}")
-    try:
-        return name.strip(), json.loads(value) if value.startswith(("[", "{")) else value
-    except (ValueError, RecursionError):
-        return name.strip(), value
+if TYPE_CHECKING:
+    from ..core.episode import Episode
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    commands = parser.add_subparsers(metavar="ACTION", required=True)
-    learn, check, evaluate = (
-        commands.add_parser(action.__name__[1:], help=action.__doc__, description=action.__doc__)
-        for action in (_learn, _check, _evaluate)
-    )
-    learn.set_defaults(action=_learn)
-    check.set_defaults(action=_check)
-    evaluate.set_defaults(action=_evaluate)
-    check.add_argument("file", type=Path, metavar="FILE", help="a state file, or a reference trace")
+    """Declare the three actions and their arguments."""
+    actions = parser.add_subparsers(metavar="ACTION", required=True)
+
+    def add_action(name: str, function: Callable[..., int]) -> argparse.ArgumentParser:
+        action = actions.add_parser(name, help=function.__doc__, description=function.__doc__)
+        action.set_defaults(action=function)
+        return action
+
+    learn = add_action("learn", _learn)
     learn.add_argument("-o", "--out", "--output", type=Path, metavar="FILE", required=True)
     learn.add_argument("--overwrite", action="store_true", help="replace a file edited by hand")
-    for command in (learn, check):
-        command.add_argument("traces", type=Path, nargs="+", metavar="TRACE")
-        command.add_argument(
-            "--param",
-            type=_parameter,
-            action="append",
-            default=[],
-            metavar="NAME=VALUE",
-            help="a parameter of the task; may be repeated. A list is written in JSON.",
-        )
+    _add_traces(learn)
+
+    check = add_action("check", _check)
+    check.add_argument("file", type=Path, metavar="FILE", help="a state file, or a reference trace")
+    _add_traces(check)
+    _add_embeddings(check)
+
+    evaluate = add_action("evaluate", _evaluate)
     evaluate.add_argument("tasks", type=Path, metavar="TASKS", help="the TSV file of tasks")
     evaluate.add_argument("references", type=Path, metavar="REFERENCES", help="their traces' root")
     evaluate.add_argument("runs", type=Path, metavar="RUNS", help="agent traces, or a run folder")
     evaluate.add_argument("--human", type=Path, metavar="CSV", help="verdicts: episode,human")
     evaluate.add_argument("--details", action="store_true", help="list each run's verdicts")
-    for command in (check, evaluate):
-        command.add_argument(
-            "--embeddings", action="store_true", help="use them for a reference's fuzzy marks"
-        )
+    _add_embeddings(evaluate)
+
+
+def _add_traces(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("traces", type=Path, nargs="+", metavar="TRACE")
+    parser.add_argument(
+        "--param",
+        type=_parse_parameter,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="a parameter of the task; may be repeated. A list is written in JSON.",
+    )
+
+
+def _add_embeddings(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--embeddings", action="store_true", help="use them for a reference's fuzzy marks"
+    )
+
+
+def _parse_parameter(pair: str) -> tuple[str, Any]:
+    """Read ``NAME=VALUE``. The value is text, unless it is a list or an object in JSON."""
+    name, equals, value = pair.partition("=")
+    name = name.strip()
+    if not equals or not name.isidentifier():
+        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, got {pair!r}")
+    if value.startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            return name, json.loads(value)
+    return name, value
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Do the action that was named, and return the exit code."""
     return int(arguments.action(arguments))
-
-
-def _say(*lines: str) -> None:
-    from ..report.terminal import printable
-
-    print(printable("\n".join(lines)))
 
 
 def _learn(arguments: argparse.Namespace) -> int:
     """Write the states that these good runs share."""
     from ..core.files import write_bytes
-    from ..runner.episode import UNJUDGED
-    from ..states.learning import is_legible, learn
+    from ..states.learning import learn
     from ..states.matching import match
     from ..states.reading import read_states
+
+    path = arguments.out
+    params = dict(arguments.param)
+    episodes = _good_episodes(arguments.traces)
+    if path.exists() and not arguments.overwrite:
+        states = read_states(path)
+        if all(match(states, episode, params).verdict == "match" for episode in episodes):
+            _say(f"Kept {path}, which every trace matches. --overwrite learns it anew.")
+            return YES
+        if not states.pristine:
+            raise UsageError(f"{path} was written or edited by hand. --overwrite replaces it.")
+
+    source = learn(episodes, params)
+    write_bytes(path, source.encode())
+    _say(f"Wrote {path}, from {len(episodes)} of {len(arguments.traces)} traces.")
+    unused = [name for name in params if not _uses_parameter(source, name)]
+    if unused:
+        _say(f"No state depends on {', '.join(unused)}: no screen that matters shows the value.")
+    return YES
+
+
+def _good_episodes(traces: list[Path]) -> list[Episode]:
+    """Read the traces that can be learned from, and say why any other is left out."""
+    from ..runner.episode import UNJUDGED
+    from ..states.learning import is_legible
     from ..storage.traces import read_trace
 
-    episodes, path, params = [], arguments.out, dict(arguments.param)
-    for trace in arguments.traces:
+    episodes = []
+    for trace in traces:
         episode = read_trace(trace)
         # A task with no check has nothing to judge it by until its first file is learned.
         unjudged = episode.checked is None and UNJUDGED in (episode.error or "")
@@ -91,26 +129,18 @@ def _learn(arguments: argparse.Namespace) -> int:
             episodes.append(episode)
     if not episodes:
         raise UsageError("no trace is left to learn from")
-    if path.exists() and not arguments.overwrite:
-        states = read_states(path)
-        if all(match(states, episode, params).verdict == "match" for episode in episodes):
-            _say(f"Kept {path}, which every trace matches. --overwrite learns it anew.")
-            return YES
-        if not states.pristine:
-            raise UsageError(f"{path} was written or edited by hand. --overwrite replaces it.")
-    source = learn(episodes, params)
-    write_bytes(path, source.encode())
-    _say(f"Wrote {path}, from {len(episodes)} of {len(arguments.traces)} traces.")
-    if unused := [name for name in params if not _uses(source, name)]:
-        _say(f"No state depends on {', '.join(unused)}: no screen that matters shows the value.")
-    return YES
+    return episodes
 
 
-def _uses(source: str, name: str) -> bool:
+def _uses_parameter(source: str, name: str) -> bool:
+    """Whether a state file's text names a parameter, or a value that is derived from it."""
     from ..states.params import DERIVED
 
-    names = [name, *(derived for derived, parts in DERIVED.items() if name in parts)]
-    return any(f"{{{n}" in source or f"for_each: {n}" in source for n in names)
+    derived_names = [derived for derived, parts in DERIVED.items() if name in parts]
+    for used in (name, *derived_names):
+        if "{" + used in source or f"for_each: {used}" in source:
+            return True
+    return False
 
 
 def _check(arguments: argparse.Namespace) -> int:
@@ -121,20 +151,19 @@ def _check(arguments: argparse.Namespace) -> int:
     from ..states.reading import read_states
     from ..storage.traces import read_trace
 
-    path, verdicts = arguments.file, set()
+    path = arguments.file
     states = read_annotations(path, arguments.embeddings) if path.is_dir() else read_states(path)
+    answers = set()
     for trace in arguments.traces:
         result = match(states, read_trace(trace), dict(arguments.param))
-        verdicts.add(result.verdict)
-        first, *rest = explain(result, first_miss(result))
-        _say(f"{trace}: {result.verdict}: {first}", *rest)
-    return NO if "mismatch" in verdicts else CANNOT_TELL if "unknown" in verdicts else YES
-
-
-def _table(rows: Iterable[list[str]]) -> None:
-    rows = list(rows)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    _say(*("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows), "")
+        answers.add(result.verdict)
+        headline, *details = explain(result, first_miss(result))
+        _say(f"{trace}: {result.verdict}: {headline}", *details)
+    if "mismatch" in answers:
+        return NO
+    if "unknown" in answers:
+        return CANNOT_TELL
+    return YES
 
 
 def _evaluate(arguments: argparse.Namespace) -> int:
@@ -142,34 +171,49 @@ def _evaluate(arguments: argparse.Namespace) -> int:
     from rich.console import Console
     from rich.progress import track
 
-    from ..states.embeddings import require
+    from ..states import embeddings
     from ..states.llamatouch import dataset, evaluation
 
     if arguments.embeddings:
-        require()
+        embeddings.require()
     tasks = dataset.read_tasks(arguments.tasks, arguments.references)
-    human = arguments.human and dataset.read_verdicts(arguments.human, {t.episode for t in tasks})
+    human = None
+    if arguments.human:
+        human = dataset.read_human_labels(arguments.human, {task.episode for task in tasks})
     traces = evaluation.find_traces(arguments.runs, tasks)
     if not traces:
         raise UsageError(f"{arguments.runs} holds no trace that is named for a task's episode")
-    console, played = Console(stderr=True), [task for task in tasks if task.episode in traces]
-    results = [
-        evaluation.judge(task, traces[task.episode], arguments.embeddings)
-        for task in track(played, console=console, transient=True, disable=not console.is_terminal)
-    ]
+
+    played = [task for task in tasks if task.episode in traces]
+    console = Console(stderr=True)
+    results = []
+    for task in track(played, console=console, transient=True, disable=not console.is_terminal):
+        results.append(evaluation.evaluate(task, traces[task.episode], arguments.embeddings))
+
     if arguments.details:
-        words = {True: "pass", False: "fail", None: "-"}
-        rows = (
-            [r.task.episode, *(words[r.verdicts.get(e)] for e in evaluation.EVALUATORS), r.reason]
-            for r in results
-        )
-        _table([["episode", *evaluation.EVALUATORS, "reason"], *rows])
-    _table(evaluation.completion(results))
+        _print_table(evaluation.details_table(results))
+    _print_table(evaluation.completion_table(results))
     if human:
-        _table(evaluation.agreement(results, human))
+        _print_table(evaluation.agreement_table(results, human))
     if len(played) < len(tasks):
         _say(f"{len(tasks) - len(played)} of {len(tasks)} tasks have no agent trace: left out.")
-    unjudged = [result for result in results if evaluation.STATES not in result.verdicts]
+    unjudged = [result for result in results if evaluation.STATES not in result.passed]
     for result in unjudged:
         _say(f"Not judged, and left out: {result.task.episode}: {result.reason}")
     return CANNOT_TELL if len(unjudged) == len(results) else YES
+
+
+def _print_table(rows: Iterable[list[str]]) -> None:
+    """Print rows in aligned columns, and an empty line after them."""
+    rows = list(rows)
+    widths = [max(len(cell) for cell in column) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
+        _say("  ".join(cells).rstrip())
+    print()
+
+
+def _say(*lines: str) -> None:
+    from ..report.terminal import printable
+
+    print(printable("\n".join(lines)))

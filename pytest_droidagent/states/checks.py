@@ -1,4 +1,4 @@
-"""Whether one check holds at one moment of an episode, and what was there instead."""
+"""Tells whether one check holds at one moment of an episode, and what was there instead."""
 
 from __future__ import annotations
 
@@ -9,192 +9,222 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from ..core.action import TAPS
-from ..core.element import Element
+from ..core.element import Element, Point
 from ..core.episode import Episode, Step
 from ..core.errors import UsageError
 from ..core.screen import Screen
+from ..core.touch import touch_reaches
 from . import fuzzy, text
-from .describing import flow, screen_lines, selector_for
+from .activities import same_activity
+from .describing import inline_yaml, screen_lines, selector_for
 from .model import FLAG_KEYS, ON_ELEMENTS, ON_PACKAGES, Check
 from .packages import package_for
 from .params import Params
 from .selecting import Finder, Unseen, visible, wording
 
-#: In the search for the nearest miss, these say which element is meant; the rest, how it should be.
-_IDENTITY = ("id", "hint", "same_row", "xpath")
+#: A check that does not hold is at most this close to holding.
+_NEAR_MISS = 0.9
 
 
 @dataclass(frozen=True)
 class Moment:
-    """A screen, and the step that was taken on it."""
+    """What a check can ask about: a screen, the step taken on it, and the installed packages."""
 
     screen: Screen
     step: Step | None = None
     step_seen: bool = True
     packages: list[str] | None = None
 
-    def done(self, *kinds: str) -> Step | None:
-        """The step, if it is a valid one of these kinds."""
+    def tapped_point(self) -> Point | None:
+        """Return where the step tapped, if it is a tap. Raises ``Unseen`` for an unseen step."""
+        step = self._valid_step(*TAPS)
+        return step.point if step else None
+
+    def typed_text(self) -> str | None:
+        """Return what the step typed, if anything. Raises ``Unseen`` for an unseen step."""
+        step = self._valid_step("input_text")
+        return step.action.text if step and step.action else None
+
+    def _valid_step(self, *action_types: str) -> Step | None:
         if not self.step_seen:
             raise Unseen("the trace does not record the actions")
         step = self.step
-        valid = step and step.action and not step.error and step.action.action_type in kinds
-        return step if valid else None
+        if step and step.action and not step.error and step.action.action_type in action_types:
+            return step
+        return None
 
 
 def moments_of(episode: Episode) -> list[Moment]:
-    steps = dict(enumerate(episode.steps))
-    return [
-        Moment(screen, steps.get(index), episode.steps_seen, episode.packages)
-        for index, screen in enumerate(episode.screens)
-    ]
-
-
-def reaches(point: tuple[int, int], element: Element) -> bool:
-    """Whether a tap lands on the element, or on the row or button whose label it is."""
-
-    def under(node: Element) -> bool:
-        left, top, right, bottom = node.bounds
-        return left <= point[0] <= right and top <= point[1] <= bottom
-
-    if under(element):
-        return True
-    control = next((e for e in (element, *element.ancestors()) if e.clickable), None)
-    if control is None or not under(control):
-        return False
-    return not any(e.clickable and under(e) for e in control.walk() if e is not control)
-
-
-def same_activity(wanted: str, screen: Screen) -> bool:
-    """Whole names are compared. Either side may lack its package; a package alone is any of its."""
-    package, _, name = wanted.rpartition("/")
-    in_front, _, found = screen.activity.rpartition("/")
-    shown = {in_front} if in_front else {node.package for node in screen.nodes}
-    if wanted.removesuffix("/") in shown:
-        return True
-    if not found:
-        raise Unseen("the trace does not record the activity")
-    if package and in_front and package != in_front:
-        return False
-    name, found = ((package or in_front) * n.startswith(".") + n for n in (name, found))
-    if name.startswith(".") or found.startswith("."):
-        return name.endswith(found) if found.startswith(".") else found.endswith(name)
-    return name == found or ("." not in name and found.endswith(f".{name}"))
+    """Return a moment for each screen of the episode."""
+    moments = []
+    for index, screen in enumerate(episode.screens):
+        step = episode.steps[index] if index < len(episode.steps) else None
+        moments.append(Moment(screen, step, episode.steps_seen, episode.packages))
+    return moments
 
 
 class Probe:
-    """A check with its parameters filled in."""
+    """A check with the task's parameters filled in, ready to be tried on moments."""
 
     def __init__(self, check: Check, params: Params) -> None:
-        self.check, self.kind, self.params = check, check.kind, params
-        with self._located():
+        self.check = check
+        self.kind = check.kind
+        self.params = params
+        with self._errors_with_origin():
             if self.kind in ON_ELEMENTS:
                 self._finder = Finder(check.value, params)
             elif self.kind == "screen":
                 self._lines = [text.shown(line, params) for line in check.value["like"]]
+                self._embeddings = check.value.get("embeddings", False)
+                usual_threshold = fuzzy.SCREEN_THRESHOLD[self._embeddings]
+                self._threshold: float = check.value.get("threshold", usual_threshold)
             elif self.kind == "typed":
                 self._typed = re.compile(text.expression(check.value, params))
+            elif self.kind in ON_PACKAGES:
+                self._package = package_for(text.shown(check.value, params))
             else:
-                name = text.shown(check.value, params)
-                self._name = package_for(name) if self.kind in ON_PACKAGES else name
+                self._activity = text.shown(check.value, params)
 
     @contextmanager
-    def _located(self) -> Iterator[None]:
+    def _errors_with_origin(self) -> Iterator[None]:
+        """Put the check's file and line before the message of a usage error."""
         try:
             yield
         except UsageError as error:
-            raise UsageError(f"{self.check.origin}: {error}".removeprefix(": ")) from None
+            if not self.check.origin:
+                raise
+            raise UsageError(f"{self.check.origin}: {error}") from None
 
     def holds(self, moment: Moment) -> bool:
-        """Raises ``Unseen`` if the trace cannot tell."""
-        screen = moment.screen
+        """Whether the check holds. Raises ``Unseen`` if the trace cannot tell."""
         if self.kind == "activity":
-            return same_activity(self._name, screen)
+            return same_activity(self._activity, moment.screen)
         if self.kind == "typed":
-            step = moment.done("input_text")
-            typed = step and step.action and step.action.text
+            typed = moment.typed_text()
             return bool(typed and self._typed.fullmatch(text.normalise(typed)))
         if self.kind == "screen":
-            score, least = self._likeness(screen)
-            return score >= least
+            return self._similarity(moment.screen) >= self._threshold
         if self.kind in ON_PACKAGES:
             if moment.packages is None:
                 raise Unseen("the trace does not list the installed packages")
-            return (self._name in moment.packages) == (self.kind == "installed")
-        with self._located():
-            if self.kind != "tap":
-                return bool(self._finder.all(screen)) == (self.kind == "present")
-            point = (step := moment.done(*TAPS)) and step.point
-            return bool(point and any(reaches(point, e) for e in self._finder.all(screen)))
+            is_installed = self._package in moment.packages
+            return is_installed if self.kind == "installed" else not is_installed
+        if self.kind == "tap":
+            point = moment.tapped_point()
+            if point is None:
+                return False
+            return any(touch_reaches(point, element) for element in self._find(moment.screen))
+        is_present = bool(self._find(moment.screen))
+        return is_present if self.kind == "present" else not is_present
 
-    def _likeness(self, screen: Screen) -> tuple[float, float]:
-        embeddings = self.check.value.get("embeddings", False)
-        least = self.check.value.get("threshold", fuzzy.SCREEN_THRESHOLD[embeddings])
-        return fuzzy.screen_similarity(self._lines, screen_lines(screen), embeddings), least
+    def _find(self, screen: Screen) -> list[Element]:
+        with self._errors_with_origin():
+            return self._finder.all(screen)
 
-    @property
-    def expected(self) -> str:
-        if self.kind == "screen":
-            return f"screen: like {text.quote(' | '.join(self._lines))}"
-
-        def fill(words: str) -> str:
-            return text.PLACEHOLDER.sub(lambda m: text.shown(m[0], self.params), words)
-
-        try:
-            return f"{self.kind}: {flow(self.check.value, fill)}"
-        except UsageError:  # an escaped brace, which only looks like a placeholder
-            return f"{self.kind}: {flow(self.check.value)}"
-
-    def nearest(self, screen: Screen) -> tuple[float, Element | None]:
-        """The element that comes closest to the selector, and how close, from 0 to 1."""
-        finder = self._finder
-        tests = {key: finder.test(key, screen) for key in finder.keys}
-        weights = {
-            k: 3 if k in _IDENTITY else 0.2 if k in (*FLAG_KEYS, "class") else 1 for k in tests
-        }
-        keys = ("text", "contains", "fuzzy", "description")
-        words = next((text.shown(finder.selector[k], self.params) for k in keys if k in tests), "")
-
-        def score(element: Element) -> float:
-            met = sum(weights[key] for key, test in tests.items() if test(element))
-            alike = SequenceMatcher(None, words[:80], wording(element)[:80]).ratio() if words else 0
-            return (met + alike * (met >= 1 or alike > 0.6)) / (sum(weights.values()) + 1)
-
-        best = max(visible(screen), key=score, default=None)
-        floor = 0.5 / (sum(weights.values()) + 1)
-        return (score(best), best) if best and score(best) > floor else (0, None)
+    def _similarity(self, screen: Screen) -> float:
+        return fuzzy.screen_similarity(self._lines, screen_lines(screen), self._embeddings)
 
     def closeness(self, moment: Moment) -> float:
-        """1 if it holds, and less the further it is from holding."""
+        """Return 1 if the check holds, and less the further it is from holding."""
         try:
             if self.holds(moment):
                 return 1
             if self.kind in ("present", "tap"):
-                return self.nearest(moment.screen)[0] * 0.9
-            if self.kind == "typed":
-                return 0.5 * bool(moment.done("input_text"))
-            return self._likeness(moment.screen)[0] * 0.9 if self.kind == "screen" else 0
+                score, _ = _nearest_element(self._finder, moment.screen)
+                return score * _NEAR_MISS
+            if self.kind == "screen":
+                return self._similarity(moment.screen) * _NEAR_MISS
+            if self.kind == "typed" and moment.typed_text() is not None:
+                return 0.5
+            return 0
         except Unseen:
             return 0
 
+    @property
+    def expected(self) -> str:
+        """The check in words, with the values of its parameters."""
+        if self.kind == "screen":
+            return f"screen: like {text.quote(' | '.join(self._lines))}"
+
+        def fill(words: str) -> str:
+            return text.PLACEHOLDER.sub(lambda found: text.shown(found[0], self.params), words)
+
+        try:
+            return f"{self.kind}: {inline_yaml(self.check.value, fill)}"
+        except UsageError:  # An escaped brace only looks like a placeholder.
+            return f"{self.kind}: {inline_yaml(self.check.value)}"
+
     def found(self, moment: Moment) -> str:
-        screen = moment.screen
+        """Say what was there instead, at a moment at which the check does not hold."""
         try:
             self.holds(moment)
         except Unseen as reason:
             return f"cannot tell: {reason}"
         if self.kind == "activity":
-            return screen.activity
-        if self.kind in ON_PACKAGES:
-            return f"{self._name} is {'not ' * (self.kind == 'installed')}installed"
+            return moment.screen.activity
+        if self.kind == "installed":
+            return f"{self._package} is not installed"
+        if self.kind == "not_installed":
+            return f"{self._package} is installed"
         if self.kind in ("tap", "typed"):
             return f"step {moment.step}" if moment.step else "no action, as this is the last screen"
         if self.kind == "screen":
-            if pair := fuzzy.flipped(self._lines, screen_lines(screen)):
-                return f"{text.quote(pair[1])} in place of {text.quote(pair[0])}"
-            return "a similarity of {:.2f}, under {:g}".format(*self._likeness(screen))
-        element = self._finder.all(screen)[0] if self.kind == "absent" else self.nearest(screen)[1]
+            return self._found_screen(moment.screen)
+        return self._found_element(moment.screen)
+
+    def _found_screen(self, screen: Screen) -> str:
+        opposites = fuzzy.opposite_lines(self._lines, screen_lines(screen))
+        if opposites:
+            wanted, found = opposites
+            return f"{text.quote(found)} in place of {text.quote(wanted)}"
+        return f"a similarity of {self._similarity(screen):.2f}, under {self._threshold:g}"
+
+    def _found_element(self, screen: Screen) -> str:
+        element: Element | None
+        if self.kind == "absent":
+            element = self._finder.all(screen)[0]
+        else:
+            _, element = _nearest_element(self._finder, screen)
         if element is None:
             return "no such element"
-        asked = {key: getattr(element, key) for key in FLAG_KEYS if key in self._finder.selector}
-        return flow(selector_for(screen, element) | asked)
+        flags = {key: getattr(element, key) for key in FLAG_KEYS if key in self._finder.selector}
+        return inline_yaml(selector_for(screen, element) | flags)
+
+
+def _nearest_element(finder: Finder, screen: Screen) -> tuple[float, Element | None]:
+    """Return how close any element comes to a selector, from 0 to 1, and that element.
+
+    An element earns the weight of each condition that it meets, and up to 1 for similar words.
+    """
+    tests = {key: finder.test(key, screen) for key in finder.keys}
+    most = sum(_weight(key) for key in tests) + 1
+    wanted_words = _wanted_words(finder)
+
+    def score(element: Element) -> float:
+        earned = sum(_weight(key) for key, test in tests.items() if test(element))
+        if wanted_words:
+            similarity = SequenceMatcher(None, wanted_words[:80], wording(element)[:80]).ratio()
+            if earned >= 1 or similarity > 0.6:
+                earned += similarity
+        return earned / most
+
+    best = max(visible(screen), key=score, default=None)
+    if best is None or score(best) <= 0.5 / most:
+        return 0, None
+    return score(best), best
+
+
+def _weight(key: str) -> float:
+    """Return how much a selector's key says about which element is meant."""
+    if key in ("id", "hint", "same_row", "xpath"):
+        return 3
+    if key == "class" or key in FLAG_KEYS:
+        return 0.2
+    return 1
+
+
+def _wanted_words(finder: Finder) -> str:
+    for key in ("text", "contains", "fuzzy", "description"):
+        if key in finder.selector:
+            return text.shown(finder.selector[key], finder.params)
+    return ""

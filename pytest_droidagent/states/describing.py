@@ -6,35 +6,47 @@ from collections.abc import Callable
 from typing import Any
 
 from ..core.element import Element, short_class, short_id
-from ..core.screen import STATUS_BAR, Screen
+from ..core.screen import STATUS_BAR, SYSTEM_UI, Screen
 from ..core.secrets import mask
 from . import text
-from .model import TEXT_KEYS, Selector
+from .model import RELATIONS, TEXT_KEYS, Selector
 from .selecting import Finder, same_row, visible, wording
 
-_BARE = re.compile(r"[^\W\d][\w./$&' -]*(?<! )")
-_NOT_TEXT = {"true", "false", "yes", "no", "on", "off", "null", "y", "n"}
+#: Text that YAML reads as it is without quotes, unless it is one of the words below.
+_NEEDS_NO_QUOTES = re.compile(r"[^\W\d][\w./$&' -]*(?<! )")
+_YAML_KEYWORDS = {"true", "false", "yes", "no", "on", "off", "null", "y", "n"}
+_KEYS_WITH_PLACEHOLDERS = (*TEXT_KEYS, "fuzzy", *RELATIONS, "like")
 
 
-def flow(value: Any, rewrite: Callable[[str], str] = str) -> str:
-    """One line of YAML, which any YAML reader takes for the same text."""
+def inline_yaml(value: Any, fill: Callable[[str], str] = str) -> str:
+    """Return the value as one line of YAML, which any YAML reader takes for the same text.
+
+    ``fill`` is applied to each text that can hold placeholders.
+    """
     if isinstance(value, dict):
-        own = (*TEXT_KEYS, "fuzzy", "inside", "same_row", "like")
-        pairs = (f"{k}: {flow(v, rewrite if k in own else str)}" for k, v in value.items())
-        return f"{{{', '.join(pairs)}}}"
+        pairs = []
+        for key, item in value.items():
+            fill_item = fill if key in _KEYS_WITH_PLACEHOLDERS else str
+            pairs.append(f"{key}: {inline_yaml(item, fill_item)}")
+        return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list | tuple):
-        return f"[{', '.join(flow(item, rewrite) for item in value)}]"
+        return "[" + ", ".join(inline_yaml(item, fill) for item in value) + "]"
     if isinstance(value, int | float):
         return json.dumps(value)
-    words = mask(rewrite(getattr(value, "name", value)))
-    if _BARE.fullmatch(words) and words.lower() not in _NOT_TEXT:
+    # What is left is text, or the picture of an icon, which is written as its name.
+    words = value if isinstance(value, str) else value.name
+    return _yaml_text(mask(fill(words)))
+
+
+def _yaml_text(words: str) -> str:
+    if _NEEDS_NO_QUOTES.fullmatch(words) and words.lower() not in _YAML_KEYWORDS:
         return words
     quoted = json.dumps(words, ensure_ascii=False)
-    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in quoted)
+    return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in quoted)
 
 
 def row_label(element: Element) -> Element | None:
-    """The text that stands beside a switch or an icon: the nearest in the tree, then the first."""
+    """Return the text beside a switch or an icon: the nearest in the tree, then the first."""
     for ancestor in element.ancestors():
         for node in ancestor.walk():
             if node.visible and node.text and same_row(element, node):
@@ -42,9 +54,14 @@ def row_label(element: Element) -> Element | None:
     return None
 
 
+def id_selector(element: Element) -> Selector:
+    """Return a selector of the element's id, which is empty if it has none."""
+    return {"id": short_id(element)} if element.resource_id else {}
+
+
 def selector_for(screen: Screen, element: Element) -> Selector:
-    """A short selector that finds this element and, as far as words can, no other."""
-    selector: Selector = {"id": short_id(element)} if element.resource_id else {}
+    """Return a short selector that finds this element and, as far as words can, no other."""
+    selector = id_selector(element)
     if element.text:
         selector["text"] = text.escape(element.text)
     elif element.description:
@@ -54,27 +71,36 @@ def selector_for(screen: Screen, element: Element) -> Selector:
     if not selector:
         selector["class"] = short_class(element)
 
-    def ambiguous() -> bool:
-        return len(Finder(selector, {}).all(screen)) > 1
+    is_bare_switch = element.checkable and not element.label
+    if is_bare_switch or _is_ambiguous(selector, screen):
+        label = row_label(element)
+        if label:
+            selector["same_row"] = {"text": text.escape(label.text)}
+    if _is_ambiguous(selector, screen):
+        container = next((node for node in element.ancestors() if node.resource_id), None)
+        if container:
+            selector["inside"] = id_selector(container)
+    if element.checkable:
+        selector["checked"] = element.checked
+    return selector
 
-    nameless = element.checkable and not element.label
-    if (nameless or ambiguous()) and (label := row_label(element)):
-        selector["same_row"] = {"text": text.escape(label.text)}
-    if ambiguous() and (outer := next((e for e in element.ancestors() if e.resource_id), None)):
-        selector["inside"] = {"id": short_id(outer)}
-    return selector | ({"checked": element.checked} if element.checkable else {})
+
+def _is_ambiguous(selector: Selector, screen: Screen) -> bool:
+    return len(Finder(selector, {}).all(screen)) > 1
 
 
 def selector_text(screen: Screen, element: Element) -> str:
-    """What to paste after ``present:``, ``absent:`` or ``tap:``."""
-    return flow(selector_for(screen, element))
+    """Return what to paste after ``present:``, ``absent:`` or ``tap:`` to name the element."""
+    return inline_yaml(selector_for(screen, element))
 
 
 def screen_lines(screen: Screen) -> list[str]:
-    """What a screen says, a line for each label and switch, without the status bar."""
-    lines, height = [], max((root.bounds.bottom for root in screen.roots), default=0)
+    """Return what a screen says, a line for each label and switch, without the status bar."""
+    # The height is the tree's own, since a trace's screenshot can be scaled or unreadable.
+    height = max((root.bounds.bottom for root in screen.roots), default=0)
+    lines = []
     for node in visible(screen):
-        if node.package == "com.android.systemui" and node.bounds.bottom <= height * STATUS_BAR + 1:
+        if node.package == SYSTEM_UI and node.bounds.bottom <= height * STATUS_BAR + 1:
             continue
         words = text.normalise(wording(node))
         if node.checkable:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 
 def state_file(folder: Path, suite: str, task: str) -> Path:
-    """``<folder>/<suite>/<Task>.yaml``, whatever the test or trial."""
+    """Return ``<folder>/<suite>/<Task>.yaml``, which serves every test and trial of the task."""
+    return folder / _safe_file_name(suite) / f"{_safe_file_name(task)}.yaml"
 
-    def safe(name: str) -> str:
-        return re.sub(r"[^\w.-]|^\.", "_", name)
 
-    return folder / safe(suite) / f"{safe(task)}.yaml"
+def _safe_file_name(name: str) -> str:
+    return re.sub(r"[^\w.-]|^\.", "_", name)

@@ -1,4 +1,4 @@
-"""Walks an episode through a state file. Each state is tried once on each screen, at most.
+"""Matches an episode against a state file. Each state is tried once on each screen, at most.
 
 Time goes in ticks: screen ``i`` is tick ``2i``, and the action on it is tick ``2i + 1``. Each
 state takes the earliest tick that it can, which never costs a later state its match.
@@ -6,8 +6,8 @@ state takes the earliest tick that it can, which never costs a later state its m
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 from ..core.episode import Episode
@@ -30,33 +30,37 @@ from .params import EACH, Params, look_up, with_derived
 from .selecting import Unseen
 
 
-class Goal:
-    """A state with its parameters filled in."""
+class BoundState:
+    """A state with the task's parameters filled in."""
 
     def __init__(self, state: State, params: Params) -> None:
-        self.state = state
+        self.definition = state
         self.where = [Probe(check, params) for check in state.where]
         self.probes = self.where + [Probe(check, params) for check in state.checks]
-        self.acts = state.takes_step or any(probe.kind in ON_ACTIONS for probe in self.probes)
+        kinds = {probe.kind for probe in self.probes}
+        #: Whether it is about the step that was taken on a screen, and not the screen alone.
+        self.is_about_step = state.takes_step or not kinds.isdisjoint(ON_ACTIONS)
         #: The package list is taken once, so a state about it alone has no place in time.
-        self.timeless = all(probe.kind in ON_PACKAGES for probe in self.probes)
+        self.is_timeless = kinds.issubset(ON_PACKAGES)
         try:
             self.name = text.shown(state.name, params)
         except UsageError:
             self.name = state.name
 
     def tick(self, index: int) -> int:
-        return 2 * index + self.acts
+        """Return the tick that the state takes if it holds on this screen."""
+        return 2 * index + 1 if self.is_about_step else 2 * index
 
     def first_index(self, tick: int) -> int:
-        return (tick + 1 - self.acts) // 2
+        """Return the first screen on which the state would take this tick or a later one."""
+        return tick // 2 if self.is_about_step else (tick + 1) // 2
 
 
 @dataclass(frozen=True)
-class Row:
-    """How one state fared. ``later`` ones were not looked for, as one before them was missed."""
+class StateResult:
+    """How one state fared. A ``later`` one was not looked for, as one before it was missed."""
 
-    goal: Goal
+    state: BoundState
     status: Literal["reached", "missed", "undone", "forbidden", "avoided", "later"]
     #: Where it held; for a missed state, the first screen that was searched.
     index: int | None = None
@@ -64,25 +68,16 @@ class Row:
     end: int | None = None
 
     @property
-    def good(self) -> bool:
+    def is_met(self) -> bool:
         return self.status in ("reached", "avoided")
 
 
 @dataclass
-class _Walk:
-    rows: list[Row]
-    #: The first tick that is still free.
-    tick: int
-
-    @property
-    def good(self) -> bool:
-        return all(row.good for row in self.rows)
-
-
-@dataclass
 class Match:
+    """How an episode fared against a state file."""
+
     verdict: Literal["match", "mismatch", "unknown"]
-    rows: list[Row]
+    results: list[StateResult]
     moments: list[Moment]
     source: str = ""
     #: What the trace does not record, though a check asked for it.
@@ -90,117 +85,219 @@ class Match:
 
     @property
     def progress(self) -> tuple[int, int]:
-        """A ``never`` counts only against an episode: standing still is no progress."""
-        counted = [row for row in self.rows if row.status != "avoided"] or self.rows
-        return sum(row.good for row in counted), len(counted)
+        """How many states were reached, and of how many.
+
+        A ``never`` that was avoided is left out, or an agent would gain by doing nothing.
+        """
+        counted = [result for result in self.results if result.status != "avoided"] or self.results
+        return sum(result.is_met for result in counted), len(counted)
+
+    @property
+    def first_failure(self) -> StateResult | None:
+        """The first state that was not met."""
+        return next((result for result in self.results if not result.is_met), None)
 
 
-class Walker:
+@dataclass
+class _EntryResult:
+    """How the states of one entry fared."""
+
+    results: list[StateResult]
+    #: The first tick that is still free.
+    next_tick: int
+
+    @classmethod
+    def joined(cls, parts: Iterable[_EntryResult], next_tick: int) -> _EntryResult:
+        return cls([result for part in parts for result in part.results], next_tick)
+
+    @property
+    def count_met(self) -> int:
+        return sum(result.is_met for result in self.results)
+
+    @property
+    def is_met(self) -> bool:
+        return all(result.is_met for result in self.results)
+
+
+class Matcher:
+    """Looks for entries among an episode's moments.
+
+    A ``lenient`` matcher takes whatever the trace does not record to be as wanted.
+    """
+
     def __init__(self, moments: Sequence[Moment], lenient: bool = False) -> None:
-        """A ``lenient`` walker takes whatever the trace does not record to be as wanted."""
-        self.moments, self.lenient = moments, lenient
-        self.unseen: dict[str, None] = {}
+        self.moments = moments
+        self.lenient = lenient
+        #: What checks have asked for that the trace does not record.
+        self.unseen: list[str] = []
 
-    def holds(self, probes: Sequence[Probe], index: int, benefit: bool) -> bool:
-        doubts = []
+    def holds(self, probes: Sequence[Probe], index: int, *, if_unseen: bool) -> bool:
+        """Whether all probes hold at a moment. ``if_unseen`` stands for one that cannot tell."""
+        reasons = []
         for probe in probes:
             try:
                 if not probe.holds(self.moments[index]):
                     return False
             except Unseen as reason:
-                doubts.append(str(reason))
-        self.unseen |= dict.fromkeys(doubts)
-        return benefit or not doubts
+                reasons.append(str(reason))
+        if not reasons:
+            return True
+        self.unseen = list(dict.fromkeys(self.unseen + reasons))
+        return if_unseen
 
-    def last(self, probes: Sequence[Probe], benefit: bool) -> int | None:
-        indices = reversed(range(len(self.moments)))
-        return next((index for index in indices if self.holds(probes, index, benefit)), None)
+    def last_index(self, probes: Sequence[Probe], *, if_unseen: bool) -> int | None:
+        """Return the last moment at which all probes hold."""
+        for index in reversed(range(len(self.moments))):
+            if self.holds(probes, index, if_unseen=if_unseen):
+                return index
+        return None
 
-    def walk(self, entry: Entry, params: Params, tick: int, floor: int = 0) -> _Walk:
-        """The entry starts at ``tick`` or later, and ends at ``floor`` or later."""
+    def match(
+        self, entry: Entry, params: Params, start: int, earliest_end: int = 0
+    ) -> _EntryResult:
+        """Look for an entry from the tick ``start``. It may not end before ``earliest_end``."""
         if isinstance(entry, State):
-            return self._state(Goal(entry, params), max(tick, floor))
+            return self._state(BoundState(entry, params), max(start, earliest_end))
         if isinstance(entry, Never):
-            return self._in_order([entry], params, tick, floor)
+            return self._in_order([entry], params, start, earliest_end)
         if isinstance(entry, ForEach):
-            items = items_of(entry, params)
-            walks = [self._in_order(entry.entries, item, tick, floor) for item in items]
-        elif entry.kind == "in_order":
-            return self._in_order(entry.entries, params, tick, floor)
+            parts = [
+                self._in_order(entry.entries, item_params, start, earliest_end)
+                for item_params in _params_of_items(entry, params)
+            ]
+            return _all_of(parts, start)
+        if entry.kind == "in_order":
+            return self._in_order(entry.entries, params, start, earliest_end)
+        parts = [self.match(child, params, start, earliest_end) for child in entry.entries]
+        if entry.kind == "one_of":
+            return _best_of(parts)
+        return _all_of(parts, start)
+
+    def _state(self, state: BoundState, start: int) -> _EntryResult:
+        count = len(self.moments)
+        first = count - 1 if state.is_timeless else state.first_index(start)
+        for index in range(max(0, first), count):
+            if self.holds(state.probes, index, if_unseen=self.lenient):
+                break
         else:
-            walks = [self.walk(child, params, tick, floor) for child in entry.entries]
-            if entry.kind == "one_of":
-                good = [walk for walk in walks if walk.good]
-                furthest = max(walks, key=lambda walk: sum(row.good for row in walk.rows))
-                return min(good, key=lambda walk: walk.tick, default=furthest)
-        rows = [row for walk in walks for row in walk.rows]
-        return _Walk(rows, max((walk.tick for walk in walks), default=tick))
+            return _EntryResult([StateResult(state, "missed", first)], start)
 
-    def _state(self, goal: Goal, tick: int) -> _Walk:
-        final = len(self.moments) - 1
-        start = final if goal.timeless else goal.first_index(tick)
-        indices = range(max(0, start), final + 1)
-        index = next((i for i in indices if self.holds(goal.probes, i, self.lenient)), None)
-        if index is None:
-            return _Walk([Row(goal, "missed", start)], tick)
-        if goal.state.at_end:
-            end = self.last(goal.where, self.lenient) or 0
-            if not self.holds(goal.probes, end, self.lenient):
-                return _Walk([Row(goal, "undone", index, end)], tick)
-        return _Walk([Row(goal, "reached", index)], tick if goal.timeless else goal.tick(index) + 1)
+        if state.definition.at_end:
+            end = self.last_index(state.where, if_unseen=self.lenient) or 0
+            if not self.holds(state.probes, end, if_unseen=self.lenient):
+                return _EntryResult([StateResult(state, "undone", index, end)], start)
+        next_tick = start if state.is_timeless else state.tick(index) + 1
+        return _EntryResult([StateResult(state, "reached", index)], next_tick)
 
-    def _in_order(self, entries: Sequence[Entry], params: Params, tick: int, floor: int) -> _Walk:
-        walks: list[_Walk] = []
-        #: The last entry that was passed: its place, and the tick from which it was looked for.
-        before: tuple[int, int] | None = None
-        closing = max((n for n, e in enumerate(entries) if not isinstance(e, Never)), default=0)
-        stuck = False
-        for number, entry in enumerate(entries):
+    def _in_order(
+        self, entries: Sequence[Entry], params: Params, start: int, earliest_end: int
+    ) -> _EntryResult:
+        wanted = [place for place, entry in enumerate(entries) if not isinstance(entry, Never)]
+        parts: list[_EntryResult] = []
+        tick = start
+        is_stuck = False
+        # The last wanted entry that was looked for, and the tick from which it was.
+        previous_place: int | None = None
+        previous_start = start
+
+        for place, entry in enumerate(entries):
             if isinstance(entry, Never):
-                goal = Goal(entry.state, params)
-                index = None if stuck and entry.afterwards else self.last(goal.probes, False)
-                if index is not None and entry.afterwards and goal.tick(index) < tick:
+                state = BoundState(entry.state, params)
+                if entry.afterwards and is_stuck:
                     index = None
-                elif index is not None and entry.afterwards and before:
-                    again = self.walk(entries[before[0]], params, before[1], goal.tick(index))
-                    if again.good:
-                        walks[before[0]], tick, index = again, again.tick, None
-                walks.append(
-                    _Walk([Row(goal, "avoided" if index is None else "forbidden", index)], 0)
-                )
-            elif stuck:
-                rows = Walker([]).walk(entry, params, 0).rows
-                walks.append(_Walk([r if r.good else Row(r.goal, "later") for r in rows], 0))
+                else:
+                    index = self._find_forbidden(state, since=tick if entry.afterwards else 0)
+                if index is not None and entry.afterwards and previous_place is not None:
+                    # It is forgiven if the entry before it was met once more after it.
+                    previous = entries[previous_place]
+                    again = self.match(previous, params, previous_start, state.tick(index))
+                    if again.is_met:
+                        parts[previous_place] = again
+                        tick = again.next_tick
+                        index = None
+                result = StateResult(state, "avoided" if index is None else "forbidden", index)
+                parts.append(_EntryResult([result], tick))
+            elif is_stuck:
+                parts.append(_not_looked_for(entry, params))
             else:
-                walks.append(self.walk(entry, params, tick, floor if number == closing else 0))
-                before, tick, stuck = (number, tick), walks[-1].tick, not walks[-1].good
-        return _Walk([row for walk in walks for row in walk.rows], tick)
+                part = self.match(entry, params, tick, earliest_end if place == wanted[-1] else 0)
+                parts.append(part)
+                previous_place = place
+                previous_start = tick
+                tick = part.next_tick
+                is_stuck = not part.is_met
+        return _EntryResult.joined(parts, tick)
+
+    def _find_forbidden(self, state: BoundState, since: int) -> int | None:
+        """Return the last moment at which a state held, unless that is before the given tick."""
+        index = self.last_index(state.probes, if_unseen=False)
+        if index is None or state.tick(index) < since:
+            return None
+        return index
 
 
-def items_of(entry: ForEach, params: Params) -> list[Params]:
+def _all_of(parts: list[_EntryResult], start: int) -> _EntryResult:
+    """Join entries that may come in any order. They end when the last of them does."""
+    return _EntryResult.joined(parts, max((part.next_tick for part in parts), default=start))
+
+
+def _best_of(parts: list[_EntryResult]) -> _EntryResult:
+    """Return the alternative that is met soonest or, if none is met, the one that came furthest."""
+    met = [part for part in parts if part.is_met]
+    if met:
+        return min(met, key=lambda part: part.next_tick)
+    return max(parts, key=lambda part: part.count_met)
+
+
+def _not_looked_for(entry: Entry, params: Params) -> _EntryResult:
+    """List the states of an entry as ``later``, by matching it against no moments at all."""
+    results = []
+    for result in Matcher([]).match(entry, params, 0).results:
+        results.append(result if result.is_met else StateResult(result.state, "later"))
+    return _EntryResult(results, 0)
+
+
+def _params_of_items(entry: ForEach, params: Params) -> list[Params]:
+    """Return the parameters once for each item of the entry's list, with that item as ``each``."""
     try:
         items = look_up(params, entry.parameter)
-        if not isinstance(items, list | tuple):
-            raise UsageError(f"for_each needs a list, and {entry.parameter} is none")
     except UsageError as error:
         raise UsageError(f"{entry.origin}: {error}") from None
+    if not isinstance(items, list | tuple):
+        raise UsageError(f"{entry.origin}: for_each needs a list, and {entry.parameter} is none")
     return [{**params, EACH: item} for item in items]
 
 
 def match(states: StateFile, episode: Episode, params: Params | None = None) -> Match:
-    """``params`` replace those of the episode's own that have the same names."""
+    """Match an episode against a state file.
+
+    ``params`` replace those of the episode's own that have the same names. The verdict is
+    ``unknown`` if the episode could have matched in what its trace does not record.
+    """
     values = with_derived({**episode.params, **(params or {})})
-    whole, moments = Group("in_order", states.entries), moments_of(episode)
-    walker = Walker(moments)
-    walk = walker.walk(whole, values, 0)
-    result = Match("match", walk.rows, moments, states.source, list(walker.unseen))
-    if walk.good:
-        return result
-    if episode.suite and not episode.steps_seen and moments:
-        # An agent that acted out of our sight may have passed any number of screens.
-        hidden = Moment(Screen(), None, False, episode.packages)
-        count = len(walk.rows) + sum(1 for _ in states_in(states.entries))
-        moments = [*moments[:-1], *[hidden] * count, moments[-1]]
-        result.unseen = ["the agent acted out of sight, so only some screens were recorded"]
-    doubtful = result.unseen and Walker(moments, lenient=True).walk(whole, values, 0).good
-    return replace(result, verdict="unknown" if doubtful else "mismatch")
+    whole_file = Group("in_order", states.entries)
+    moments = moments_of(episode)
+    matcher = Matcher(moments)
+    found = matcher.match(whole_file, values, 0)
+    if found.is_met:
+        return Match("match", found.results, moments, states.source, matcher.unseen)
+
+    unseen = matcher.unseen
+    possible_moments = moments
+    if acted_out_of_sight(episode) and moments:
+        # The agent may have passed any number of screens, so add enough for every state.
+        count = len(found.results) + len(list(states_in(states.entries)))
+        hidden = Moment(Screen(), step_seen=False, packages=episode.packages)
+        possible_moments = [*moments[:-1], *[hidden] * count, moments[-1]]
+        unseen = ["the agent acted out of sight, so only some screens were recorded"]
+    if unseen and Matcher(possible_moments, lenient=True).match(whole_file, values, 0).is_met:
+        return Match("unknown", found.results, moments, states.source, unseen)
+    return Match("mismatch", found.results, moments, states.source, unseen)
+
+
+def acted_out_of_sight(episode: Episode) -> bool:
+    """Whether it is an episode of ours that lacks screens, since its steps could not be seen.
+
+    Another tool's trace has no suite. It may lack the actions and still hold every screen.
+    """
+    return bool(episode.suite) and not episode.steps_seen

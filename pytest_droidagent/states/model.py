@@ -24,8 +24,10 @@ FLAG_KEYS = (
     "password",
     "scrollable",
 )
+#: The selector keys whose value is another selector.
 RELATIONS = ("inside", "same_row")
 
+#: The kinds of check, by what they ask about.
 ON_ELEMENTS = ("present", "absent", "tap")
 ON_ACTIONS = ("tap", "typed")
 ON_PACKAGES = ("installed", "not_installed")
@@ -34,6 +36,8 @@ CHECKS = ("activity", *ON_ELEMENTS, "typed", "screen", *ON_PACKAGES)
 
 @dataclass(frozen=True)
 class Check:
+    """One condition, such as ``present: Save``. Its ``kind`` is one of ``CHECKS``."""
+
     kind: str
     #: A selector, a text, or for ``screen`` its lines and how to compare them.
     value: Any
@@ -61,6 +65,8 @@ class State:
 
 @dataclass(frozen=True)
 class Never:
+    """A state that must not occur."""
+
     state: State
     #: Whether it applies only once the entry before it has held for the last time.
     afterwards: bool = False
@@ -68,6 +74,8 @@ class Never:
 
 @dataclass(frozen=True)
 class Group:
+    """Entries that must all be met, in order or in any order, or of which one must be."""
+
     kind: Literal["in_order", "any_order", "one_of"]
     entries: tuple[Entry, ...]
 
@@ -86,6 +94,8 @@ Entry = State | Never | Group | ForEach
 
 @dataclass(frozen=True)
 class StateFile:
+    """The entries of a file, which must be met in order. ``source`` is its path."""
+
     entries: tuple[Entry, ...]
     source: str = ""
     #: Whether it is as it was learned, so that rewriting it loses nobody's work.
@@ -93,12 +103,22 @@ class StateFile:
 
     @property
     def needs_packages(self) -> bool:
-        return any(c.kind in ON_PACKAGES for s in states_in(self.entries) for c in s.all_checks)
+        """Whether any check asks which packages are installed."""
+        return any(check.kind in ON_PACKAGES for check in checks_in(self.entries))
 
 
 def states_in(entries: tuple[Entry, ...]) -> Iterator[State]:
+    """Yield every state of these entries, however deep, the forbidden ones included."""
     for entry in entries:
         if isinstance(entry, Group | ForEach):
             yield from states_in(entry.entries)
+        elif isinstance(entry, Never):
+            yield entry.state
         else:
-            yield entry.state if isinstance(entry, Never) else entry
+            yield entry
+
+
+def checks_in(entries: tuple[Entry, ...]) -> Iterator[Check]:
+    """Yield every check of these entries."""
+    for state in states_in(entries):
+        yield from state.all_checks

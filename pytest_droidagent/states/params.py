@@ -21,22 +21,27 @@ DERIVED = {
 }
 _DAY = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 _TIME = re.compile(r"(\d\d?):(\d\d)(?::\d\d)?")
+_UNIX_TIME = re.compile(r"[12]\d{9}(\d{3})?")
 
 
 def with_derived(params: Params) -> dict[str, Any]:
+    """Return the parameters with those of ``DERIVED`` whose parts they hold."""
     derived: dict[str, Any] = {}
     with suppress(KeyError, TypeError, ValueError, OverflowError):
-        derived["date"] = date(*(int(params[part]) for part in DERIVED["date"])).isoformat()
-    with suppress(KeyError, TypeError, ValueError, OverflowError, StopIteration):
+        day = date(int(params["year"]), int(params["month"]), int(params["day"]))
+        derived["date"] = day.isoformat()
+    with suppress(KeyError, TypeError, ValueError, OverflowError):
         start = datetime(2000, 1, 1, int(params["hour"]), int(params.get("minute", 0)))
         derived["start_time"] = f"{start:%H:%M}"
-        minutes = int(next(params[name] for name in _DURATIONS if name in params))
-        derived["end_time"] = f"{start + timedelta(minutes=minutes):%H:%M}"
+        durations = [params[name] for name in _DURATIONS if name in params]
+        if durations:
+            end = start + timedelta(minutes=int(durations[0]))
+            derived["end_time"] = f"{end:%H:%M}"
     return derived | dict(params)
 
 
 def look_up(params: Params, path: str) -> Any:
-    """``rows.0.name`` reaches into lists and mappings."""
+    """Return a parameter. A path such as ``rows.0.name`` reaches into lists and mappings."""
     value: Any = params
     for part in path.split("."):
         if isinstance(value, Mapping) and part in value:
@@ -50,15 +55,17 @@ def look_up(params: Params, path: str) -> Any:
     return value
 
 
-def as_moment(value: object) -> datetime | None:
-    """A date or time that is written year first, or a Unix time in seconds or milliseconds."""
+def as_datetime(value: object) -> datetime | None:
+    """Read a date that is written year first, a time, or a Unix time in seconds or milliseconds."""
     text = str(value).strip()
+    day = _DAY.fullmatch(text)
+    time = _TIME.fullmatch(text)
     with suppress(ValueError):
-        if day := _DAY.fullmatch(text):
+        if day:
             return datetime(int(day[1]), int(day[2]), int(day[3]))
-        if time := _TIME.fullmatch(text):
-            return datetime(2000, 1, 1, int(time[1]), int(time[2]))
-        if re.fullmatch(r"[12]\d{9}(\d{3})?", text):
+        if time:
+            return datetime(2000, 1, 1, hour=int(time[1]), minute=int(time[2]))
+        if _UNIX_TIME.fullmatch(text):
             return datetime.fromtimestamp(int(text[:10]), UTC)
         if _DAY.match(text):
             return datetime.fromisoformat(text)

@@ -19,20 +19,13 @@ _SIDE = 24
 _TOLERANCE = 48
 
 
-def _thumbnail(image: Image) -> NDArray[np.int16]:
-    from PIL.Image import Resampling
-
-    return np.asarray(image.convert("RGB").resize((_SIDE, _SIDE), Resampling.BILINEAR), np.int16)
-
-
-def _differs(one: NDArray[np.int16], other: NDArray[np.int16]) -> NDArray[np.bool_]:
-    return np.asarray(np.abs(one - other).max(axis=2) > _TOLERANCE)
-
-
 @dataclass(frozen=True, eq=False)
 class Patch:
+    """The picture of an icon, reduced to a small square."""
+
     name: str
-    shape: float
+    #: The icon's width over its height.
+    aspect: float
     pixels: NDArray[np.int16]
 
     @classmethod
@@ -40,13 +33,29 @@ class Patch:
         return cls(name, image.width / image.height, _thumbnail(image))
 
     def fits(self, bounds: Bounds) -> bool:
-        return bounds.area > 0 and 0.8 <= bounds.width / bounds.height / self.shape <= 1.25
+        """Whether a rectangle has about the icon's proportions."""
+        return bounds.area > 0 and 0.8 <= bounds.width / bounds.height / self.aspect <= 1.25
 
     def similarity(self, image: Image) -> float:
-        """The share of the drawing that agrees. A wide, equal background earns nothing."""
+        """Return the share of the drawing that agrees. An equal background does not count."""
         pixels = _thumbnail(image)
-        wrong = _differs(self.pixels, pixels)
-        drawn = wrong.copy()
-        for each in (self.pixels, pixels):
-            drawn |= _differs(each, np.median(each, axis=(0, 1)).astype(np.int16))
+        wrong = _differing(self.pixels, pixels)
+        drawn = wrong | _foreground(self.pixels) | _foreground(pixels)
         return 1 - int(wrong.sum()) / max(1, int(drawn.sum()))
+
+
+def _thumbnail(image: Image) -> NDArray[np.int16]:
+    from PIL.Image import Resampling
+
+    return np.asarray(image.convert("RGB").resize((_SIDE, _SIDE), Resampling.BILINEAR), np.int16)
+
+
+def _differing(one: NDArray[np.int16], other: NDArray[np.int16]) -> NDArray[np.bool_]:
+    """Mark the pixels whose colours differ."""
+    return np.asarray(np.abs(one - other).max(axis=2) > _TOLERANCE)
+
+
+def _foreground(pixels: NDArray[np.int16]) -> NDArray[np.bool_]:
+    """Mark the pixels that differ from the background, which is taken to be the median colour."""
+    background = np.median(pixels, axis=(0, 1)).astype(np.int16)
+    return _differing(pixels, background)

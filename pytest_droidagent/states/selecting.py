@@ -9,20 +9,20 @@ from typing import Any
 from lxml import etree
 
 from ..core import hierarchy
-from ..core.element import Element, short_id
+from ..core.element import Element, hint_of, short_id
 from ..core.errors import UsageError
 from ..core.screen import Screen
 from . import fuzzy, text
 from .model import FLAG_KEYS, RELATIONS, TEXT_KEYS, Selector
 from .params import Params
 
-_LIST = re.compile(r"(RecyclerView|ListView|GridView)$")
+_LIST_CLASS = re.compile(r"(RecyclerView|ListView|GridView)$")
 #: Keys that say how to compare, and are no conditions themselves.
 MODIFIERS = ("threshold", "embeddings", "match_case")
-#: The cheap ones first.
-_ORDER = ("id", "class", *FLAG_KEYS, *TEXT_KEYS, "xpath", *RELATIONS, "fuzzy", "image")
+#: The conditions of a selector, in the order in which they are tried: the cheap ones first.
+_CONDITIONS = ("id", "class", *FLAG_KEYS, *TEXT_KEYS, "xpath", *RELATIONS, "fuzzy", "image")
 
-_Test = Callable[[Element], object]
+_Test = Callable[[Element], bool]
 
 
 class Unseen(Exception):
@@ -30,86 +30,112 @@ class Unseen(Exception):
 
 
 def wording(element: Element) -> str:
-    """What ``text`` is compared with. Some recorders keep no description apart from the text."""
+    """Return what a selector's ``text`` is compared with: the text, or else the description.
+
+    Some recorders keep no description apart from the text.
+    """
     return element.text or element.description
 
 
 def list_item(element: Element) -> Element | None:
-    """The item of a list that holds the element."""
+    """Return the item of a list that holds the element."""
     for node in (element, *element.ancestors()):
-        if node.parent and _LIST.search(node.parent.class_name):
+        if node.parent and _LIST_CLASS.search(node.parent.class_name):
             return node
     return None
 
 
 def same_row(one: Element, other: Element) -> bool:
-    """Side by side, or in one item of a list."""
+    """Whether two elements stand side by side, or in one item of a list."""
     if one is other or one in other.ancestors() or other in one.ancestors():
         return False
-    if (item := list_item(one)) and item is list_item(other):
+    item = list_item(one)
+    if item and item is list_item(other):
         return True
-    a, b = one.bounds, other.bounds
-    return min(a.bottom, b.bottom) - max(a.top, b.top) > min(a.height, b.height) / 3
+    overlap = min(one.bounds.bottom, other.bounds.bottom) - max(one.bounds.top, other.bounds.top)
+    return overlap > min(one.bounds.height, other.bounds.height) / 3
 
 
 def visible(screen: Screen) -> list[Element]:
+    """Return a screen's visible nodes. Raises ``Unseen`` if it has no tree."""
     if not screen.roots:
         raise Unseen(f"a screen has no hierarchy ({screen.partial or 'none was recorded'})")
     return [node for node in screen.nodes if node.visible]
 
 
 class Finder:
-    """A selector with its parameters filled in."""
+    """A selector with the task's parameters filled in."""
 
     def __init__(self, selector: Selector, params: Params) -> None:
-        self.selector, self.params = selector, params
-        self.keys = [key for key in _ORDER if key in selector]
+        self.selector = selector
+        self.params = params
+        #: The keys of the selector that are conditions.
+        self.keys = [key for key in _CONDITIONS if key in selector]
         self._related = {key: Finder(selector[key], params) for key in RELATIONS if key in selector}
-        self._texts = {key: self._compile(key) for key in TEXT_KEYS if key in selector}
-        self._fuzzy = text.shown(selector.get("fuzzy", ""), params)
+        self._patterns = {key: self._compile(key) for key in TEXT_KEYS if key in selector}
+        self._fuzzy_text = text.shown(selector.get("fuzzy", ""), params)
 
     def _compile(self, key: str) -> re.Pattern[str]:
-        build = text.pattern if key == "pattern" else text.expression
-        source = build(self.selector[key], self.params)
-        if key != "pattern":
-            source = f"{text.EDGE}{source}{text.EDGE}" if key == "contains" else rf"\A{source}\Z"
-        return re.compile(source, 0 if self.selector.get("match_case") else re.IGNORECASE)
+        wanted = self.selector[key]
+        if key == "pattern":
+            source = text.pattern(wanted, self.params)
+        elif key == "contains":
+            source = f"{text.EDGE}{text.expression(wanted, self.params)}{text.EDGE}"
+        else:
+            source = rf"\A{text.expression(wanted, self.params)}\Z"
+        return re.compile(source, re.NOFLAG if self.selector.get("match_case") else re.IGNORECASE)
 
     def all(self, screen: Screen) -> list[Element]:
+        """Return the visible nodes that meet every condition."""
         elements = visible(screen)
         for key in self.keys:
-            if elements:
-                elements = list(filter(self.test(key, screen), elements))
+            if not elements:
+                break
+            test = self.test(key, screen)
+            elements = [element for element in elements if test(element)]
         return elements
 
     def test(self, key: str, screen: Screen) -> _Test:
+        """Return a function that tells whether an element of the screen meets one condition."""
         wanted = self.selector[key]
         if key == "id":
-            return lambda e: wanted in (e.resource_id, short_id(e))
+            return lambda element: wanted in (element.resource_id, short_id(element))
         if key == "class":
-            return lambda e: f".{e.class_name}".endswith(f".{wanted}")
+            return lambda element: f".{element.class_name}".endswith(f".{wanted}")
         if key in FLAG_KEYS:
-            return lambda e: getattr(e, key) == wanted
+            return lambda element: getattr(element, key) == wanted
         if key in TEXT_KEYS:
-            search, own = self._texts[key].search, key in ("description", "hint")
-            return lambda e: search(text.normalise(getattr(e, key) if own else wording(e)))
+            return lambda element: self._has_text(element, key)
         if key == "xpath":
-            return by_xpath(wanted, screen, self.params).__contains__
+            selected = by_xpath(wanted, screen, self.params)
+            return lambda element: element in selected
         if key == "inside":
-            outer = set(self._related[key].all(screen))
-            return lambda e: not outer.isdisjoint(e.ancestors())
+            containers = set(self._related[key].all(screen))
+            return lambda element: not containers.isdisjoint(element.ancestors())
         if key == "same_row":
             others = self._related[key].all(screen)
-            return lambda e: any(same_row(e, other) for other in others)
-        return self._alike() if key == "fuzzy" else self._looks_alike(screen)
+            return lambda element: any(same_row(element, other) for other in others)
+        if key == "fuzzy":
+            return self._has_similar_text
+        return self._image_test(screen)
 
-    def _alike(self) -> _Test:
+    def _has_text(self, element: Element, key: str) -> bool:
+        if key == "description":
+            found = element.description
+        elif key == "hint":
+            # An empty ``hint`` asks for a view that has none, whatever it holds.
+            found = hint_of(element) if self.selector[key] else element.hint
+        else:
+            found = wording(element)
+        return bool(self._patterns[key].search(text.normalise(found)))
+
+    def _has_similar_text(self, element: Element) -> bool:
         embeddings = self.selector.get("embeddings", False)
-        least = self.selector.get("threshold", fuzzy.TEXT_THRESHOLD[embeddings])
-        return lambda e: fuzzy.text_similarity(self._fuzzy, wording(e), embeddings) >= least
+        threshold: float = self.selector.get("threshold", fuzzy.TEXT_THRESHOLD[embeddings])
+        return fuzzy.text_similarity(self._fuzzy_text, wording(element), embeddings) >= threshold
 
-    def _looks_alike(self, screen: Screen) -> _Test:
-        from .patches import THRESHOLD
+    def _image_test(self, screen: Screen) -> _Test:
+        from .patches import THRESHOLD, Patch
 
         try:
             image = screen.image
@@ -117,30 +143,41 @@ class Finder:
             raise Unseen(f"a screenshot cannot be read ({error})") from None
         if image is None:
             raise Unseen("a screen has no screenshot")
-        patch, least = self.selector["image"], self.selector.get("threshold", THRESHOLD)
-        area = image.width * image.height
-        return lambda e: (
-            patch.fits(e.bounds)
-            and e.bounds.area <= area
-            and patch.similarity(image.crop(e.bounds)) >= least
-        )
+        patch: Patch = self.selector["image"]
+        threshold: float = self.selector.get("threshold", THRESHOLD)
+
+        def looks_like_patch(element: Element) -> bool:
+            if not patch.fits(element.bounds) or element.bounds.area > image.width * image.height:
+                return False
+            return patch.similarity(image.crop(element.bounds)) >= threshold
+
+        return looks_like_patch
 
 
 def by_xpath(path: str, screen: Screen, params: Params) -> set[Element]:
-    """Steps may be named ``node``, as in a dump, or for classes, as in Appium and uiautomator2."""
-    variables: dict[str, Any] = {name: str(value) for name, value in params.items()}
-    variables = {name: value for name, value in variables.items() if f"${name}" in path}
+    """Return the elements that an XPath selects.
+
+    Its steps may be named ``node``, as in a dump, or for classes, as in Appium and uiautomator2.
+    """
+    variables: dict[str, Any] = {
+        name: str(value) for name, value in params.items() if f"${name}" in path
+    }
     tree = hierarchy.to_tree(screen.roots)
-    nodes = dict(zip(tree.iterdescendants(), screen.nodes, strict=True))
+    elements = dict(zip(tree.iterdescendants(), screen.nodes, strict=True))
     try:
-        find = etree.XPath(path)
-        found: Any = find(tree, **variables)
+        select = etree.XPath(path)
+        found: Any = select(tree, **variables)
         if not found:
-            for node, element in nodes.items():
-                node.tag = re.sub(r"^(?![A-Za-z])|[^A-Za-z0-9_.]", "_", element.class_name)
-            found = find(tree, **variables)
+            for node, element in elements.items():
+                node.tag = _as_tag(element.class_name)
+            found = select(tree, **variables)
     except (etree.XPathError, ValueError) as error:
         raise UsageError(f"cannot evaluate the XPath {path}: {error}") from None
-    if not isinstance(found, list) or not all(map(etree.iselement, found)):
+    if not isinstance(found, list) or not all(etree.iselement(node) for node in found):
         raise UsageError(f"the XPath {path} gives a value; it must select elements")
-    return {nodes[node] for node in found if node in nodes}
+    return {elements[node] for node in found if node in elements}
+
+
+def _as_tag(class_name: str) -> str:
+    """Return a class's name with underscores wherever XML would not take it for a tag."""
+    return re.sub(r"^(?![A-Za-z])|[^A-Za-z0-9_.]", "_", class_name)

@@ -2,9 +2,9 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from .describing import flow
+from .describing import inline_yaml
 from .model import Check, Entry, ForEach, Group, Never, State
 
 VERSION = 1
@@ -15,36 +15,53 @@ _HEADER = """\
 
 
 def digest(source: str) -> str:
-    """Of all but the digest's own line. Line endings and blank space are no edit."""
-    lines = [line.rstrip() for line in source.splitlines() if not re.match(r"learned\s*:", line)]
-    return hashlib.sha256("\n".join(filter(None, lines)).encode()).hexdigest()[:12]
+    """Return the digest by which a learned file is known to be unedited.
+
+    It leaves out its own line, line endings, empty lines and blanks at the ends of lines.
+    """
+    lines = []
+    for line in source.splitlines():
+        if line.strip() and not re.match(r"learned\s*:", line):
+            lines.append(line.rstrip())
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:12]
 
 
 def dump(entries: Sequence[Entry]) -> str:
-    head, body = f"{_HEADER}version: {VERSION}\n", "\n".join(_block("states", entries)) + "\n"
+    """Return the text of a learned state file with these entries."""
+    head = f"{_HEADER}version: {VERSION}\n"
+    body = "\n".join(_list_lines("states", entries)) + "\n"
     return f'{head}learned: "{digest(head + body)}"\n{body}'
 
 
-def _block(key: str, entries: Sequence[Entry]) -> Iterator[str]:
-    yield f"{key}:"
+def _list_lines(key: str, entries: Sequence[Entry]) -> list[str]:
+    lines = [f"{key}:"]
     for entry in entries:
-        for number, line in enumerate(_entry(entry)):
-            yield f"    {line}" if number else f"  - {line}"
+        first, *rest = _entry_lines(entry)
+        lines.append(f"  - {first}")
+        lines += [f"    {line}" for line in rest]
+    return lines
 
 
-def _checks(key: str, checks: Sequence[Check]) -> list[str]:
-    lines = [f"  - {check.kind}: {flow(check.value)}" for check in checks]
-    return [f"{key}:", *lines] if lines else []
-
-
-def _entry(entry: Entry) -> list[str]:
+def _entry_lines(entry: Entry) -> list[str]:
     if isinstance(entry, Group):
-        return list(_block(entry.kind, entry.entries))
+        return _list_lines(entry.kind, entry.entries)
     if isinstance(entry, ForEach):
-        return [f"for_each: {flow(entry.parameter)}", *_block("states", entry.entries)]
-    state: State = entry.state if isinstance(entry, Never) else entry
-    key = "checks" if state is entry else "never"
-    if isinstance(entry, Never) and entry.afterwards:
-        key = "then_never"
-    lines = [f"name: {flow(state.name)}", *_checks("where", state.where)]
-    return lines + _checks(key, state.checks) + ["at_end: true"] * state.at_end
+        return [f"for_each: {inline_yaml(entry.parameter)}", *_list_lines("states", entry.entries)]
+    if isinstance(entry, Never):
+        return _state_lines("then_never" if entry.afterwards else "never", entry.state)
+    return _state_lines("checks", entry)
+
+
+def _state_lines(key: str, state: State) -> list[str]:
+    lines = [f"name: {inline_yaml(state.name)}"]
+    lines += _check_lines("where", state.where)
+    lines += _check_lines(key, state.checks)
+    if state.at_end:
+        lines.append("at_end: true")
+    return lines
+
+
+def _check_lines(key: str, checks: Sequence[Check]) -> list[str]:
+    if not checks:
+        return []
+    return [f"{key}:", *(f"  - {check.kind}: {inline_yaml(check.value)}" for check in checks)]

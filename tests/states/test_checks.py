@@ -194,3 +194,12 @@ def test_the_selector_to_paste_finds_its_element(holds, make):
             selector = selector_text(screen, element)
             assert isinstance(yaml.safe_load(selector), dict)
             assert holds(f"present: {selector}", screen), selector
+
+
+def test_a_hint_is_found_in_a_dump_that_gives_it_as_the_text(holds, make):
+    field = make.node("First name", kind="android.widget.EditText")
+    assert holds("present: {hint: First name}", field)
+    assert make.screen(field).find(hint="First name").editable
+    assert not holds("present: {hint: First name}", make.node("First name"))
+    filled = make.node("First name", kind="android.widget.EditText", hint="Company")
+    assert not holds("present: {hint: First name}", filled)

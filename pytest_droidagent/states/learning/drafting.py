@@ -1,4 +1,4 @@
-"""The states that one episode suggests. Independent changes go in any order."""
+"""Drafts the states that one episode suggests. Independent changes may come in any order."""
 
 from __future__ import annotations
 
@@ -7,120 +7,176 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ...core.element import short_id
+from ...core.element import Element
 from .. import text
-from ..describing import row_label
-from ..model import Check, Entry, ForEach, Group, Never, State, states_in
+from ..describing import id_selector, row_label
+from ..model import Check, Entry, ForEach, Group, Never, Selector, State, checks_in
 from ..params import EACH
 from ..selecting import list_item, wording
 from . import removing
-from .entering import Manner, entered_values
-from .study import CONFIRMING, Change, Study, plainest, slot
+from .entering import DraftOptions, entered_values
+from .example import CONFIRMING, Change, Example
+from .mentions import checks_of, one_for_each_parameter, view_selector
 from .vocabulary import is_stable
 
-_ITEM = re.compile(r"\{([\w.]+?)\.(\d+)(?=[.:}])")
+#: The start of a placeholder such as ``{rows.2.name}``. Its groups are the list and the number.
+_LIST_ITEM = re.compile(r"\{([\w.]+?)\.(\d+)(?=[.:}])")
 
 
-def draft(study: Study, manner: Manner) -> tuple[Entry, ...]:
-    removals = removing.removals(study)
-    changes = [removing.change_of(study, removal, len(removals) == 1) for removal in removals]
-    changes += entered_values(study, manner, removing.renames(study, removals))
-    changes += _switches(study)
-    changes = sorted(changes or removing.emptied(study), key=lambda change: change.index)
+def draft(example: Example, options: DraftOptions) -> tuple[Entry, ...]:
+    """Return the entries for all that the agent removed, entered and switched in the episode."""
+    removals = removing.find_removals(example)
+    is_only_removal = len(removals) == 1
+    changes = [removing.change_of(example, removal, is_only_removal) for removal in removals]
+    changes += entered_values(example, options, removing.find_renames(example, removals))
+    changes += _flipped_switches(example)
     if not changes:
-        return ending(study)
-    chains = _fold([change.entries for change in changes])
-    if len(chains) > 1:
-        parts = (chain[0] if len(chain) == 1 else Group("in_order", chain) for chain in chains)
-        chains = [(Group("any_order", tuple(parts)),)]
-    return (*_opening(study, changes[0]), *chains[0])
+        emptied = removing.emptied_list(example)
+        if emptied is None:
+            return ending_states(example)
+        changes = [emptied]
+
+    changes.sort(key=lambda change: change.index)
+    sequences = _generalise_list_items([change.entries for change in changes])
+    return _opening_states(example, changes[0]) + _in_any_order(sequences)
 
 
-def _opening(study: Study, first: Change) -> Iterator[State]:
-    """It decides nothing, but says of a lost episode whether it found the app at all."""
-    activities = [screen.activity.rpartition("/")[0] for screen in study.episode.screens]
-    package = activities[first.index]
-    if package and (activities.index(package) < first.index or first.index in study.tapped):
-        yield State("The app is open", (Check("activity", package),))
+def _in_any_order(sequences: list[tuple[Entry, ...]]) -> tuple[Entry, ...]:
+    if len(sequences) == 1:
+        return sequences[0]
+    parts = [each[0] if len(each) == 1 else Group("in_order", each) for each in sequences]
+    return (Group("any_order", tuple(parts)),)
 
 
-def _switches(study: Study) -> Iterator[Change]:
-    sightings: dict[str, list[tuple[int, bool]]] = {}
-    selectors = {}
-    for index, nodes in enumerate(study.nodes):
+def _opening_states(example: Example, first: Change) -> tuple[Entry, ...]:
+    """Return the state that the app is open, if that comes before the first change.
+
+    It decides nothing, but says of a lost episode whether it found the app at all.
+    """
+    packages = [screen.activity.rpartition("/")[0] for screen in example.episode.screens]
+    package = packages[first.index]
+    opened_earlier = packages.index(package) < first.index or first.index in example.tapped
+    if package and opened_earlier:
+        return (State("The app is open", (Check("activity", package),)),)
+    return ()
+
+
+def _flipped_switches(example: Example) -> Iterator[Change]:
+    """Yield a change for each switch that ends otherwise than it was first seen."""
+    selectors: dict[str, Selector] = {}
+    positions: dict[str, list[tuple[int, bool]]] = {}
+    for index, nodes in enumerate(example.nodes):
         for node in nodes:
-            if not node.checkable or not (label := node if wording(node) else row_label(node)):
+            name = _name_of_switch(example, node) if node.checkable else None
+            if name is None:
                 continue
-            words = text.normalise(wording(label))
-            phrase = study.vocabulary.phrase(words)
-            if phrase and phrase.whole:
-                words = phrase.template
-            elif is_stable(words) or study.in_goal(words):
-                words = text.escape(words)
-            else:
-                continue
-            named = {"text": words} if label is node else {"same_row": {"text": words}}
-            selectors[words] = slot(node) | named
-            sightings.setdefault(words, []).append((index, node.checked))
-    for words, seen in sightings.items():
-        if (checked := seen[-1][1]) != seen[0][1]:
-            is_set = Check("present", selectors[words] | {"checked": checked})
-            name = f"{words} is {'on' if checked else 'off'}"
-            state = State(name, (is_set,), (Check("present", selectors[words]),), at_end=True)
-            yield Change(next(index for index, value in seen if value == checked), (state,))
+            by_name = {"text": name} if wording(node) else {"same_row": {"text": name}}
+            selectors[name] = view_selector(node) | by_name
+            positions.setdefault(name, []).append((index, node.checked))
 
-
-def ending(study: Study) -> tuple[Entry, ...]:
-    """Where no change can be made out: the last button that confirmed, and the page reached."""
-    screens = study.episode.screens
-    inside = [n for n, s in enumerate(screens) if s.roots and "launcher" not in s.activity.lower()]
-    index = inside[-1] if inside else study.last
-    checks = [mention.check for mention in plainest(study.mentions[index])]
-    before = {
-        wording(node)
-        for n in range(index)
-        if not study.same_page(n, index)
-        for node in study.nodes[n]
-    }
-    for node in study.nodes[index]:
-        words = text.normalise(wording(node))
-        new = wording(node) not in before and is_stable(words) and not node.editable
-        wanted = study.in_goal(words) or (study.vocabulary.is_empty and not list_item(node))
-        if new and wanted and len(checks) < 2:
-            name = {"id": short_id(node)} if node.resource_id else {}
-            checks.append(Check("present", name | {"text": text.escape(words)}))
-    checks = checks or list(removing.page(study, index))
-    if "/" in screens[index].activity:
-        checks.insert(0, Check("activity", screens[index].activity))
-    states = [State("The last screen is reached", tuple(checks), at_end=index == study.last)]
-    for earlier in reversed(range(index)):
-        if (button := study.button(earlier)) and CONFIRMING.match(button[0]):
-            states.insert(0, State(f"{button[0]} is tapped", (button[1],)))
-            break
-    return tuple(state for state in states if state.checks)
-
-
-def _fold(chains: list[tuple[Entry, ...]]) -> list[tuple[Entry, ...]]:
-    """What was done for one item of a list is done for each: lists differ in length by seed."""
-    folded: list[tuple[Entry, ...]] = []
-    first: dict[str, str] = {}
-    for chain in chains:
-        checks = [check for state in states_in(chain) for check in state.all_checks]
-        items = set(_ITEM.findall(repr([check.value for check in checks])))
-        if len(items) != 1:
-            folded.append(chain)
+    for name, seen in positions.items():
+        _, at_first = seen[0]
+        _, at_last = seen[-1]
+        if at_first == at_last:
             continue
-        name, number = items.pop()
-        if first.setdefault(name, number) == number:
-            folded.append((ForEach(name, _for_any_item(chain)),))
-    return folded
+        state = State(
+            f"{name} is {'on' if at_last else 'off'}",
+            checks=(Check("present", selectors[name] | {"checked": at_last}),),
+            where=(Check("present", selectors[name]),),
+            at_end=True,
+        )
+        flipped_at = next(index for index, checked in seen if checked == at_last)
+        yield Change(flipped_at, (state,))
+
+
+def _name_of_switch(example: Example, switch: Element) -> str | None:
+    """Return the template of a switch's label, if it has one that other episodes will show."""
+    label = switch if wording(switch) else row_label(switch)
+    if label is None:
+        return None
+    words = text.normalise(wording(label))
+    phrase = example.vocabulary.phrase(words)
+    if phrase and phrase.whole:
+        return phrase.template
+    if is_stable(words) or example.in_goal(words):
+        return text.escape(words)
+    return None
+
+
+def ending_states(example: Example) -> tuple[Entry, ...]:
+    """Return the last tap that confirmed something, and the page that was reached.
+
+    This is for an episode in which no change can be made out.
+    """
+    index = _last_screen_in_an_app(example)
+    states = []
+    for earlier in reversed(range(index)):
+        tap = example.button_tap(earlier)
+        if tap and CONFIRMING.match(tap.label):
+            states.append(tap.state())
+            break
+
+    checks = _content_checks(example, index) or example.page_checks(index)
+    activity = example.episode.screens[index].activity
+    if "/" in activity:
+        checks = (Check("activity", activity), *checks)
+    if checks:
+        states.append(State("The last screen is reached", checks, at_end=index == example.last))
+    return tuple(states)
+
+
+def _last_screen_in_an_app(example: Example) -> int:
+    for index, screen in reversed(list(enumerate(example.episode.screens))):
+        if screen.roots and "launcher" not in screen.activity.lower():
+            return index
+    return example.last
+
+
+def _content_checks(example: Example, index: int) -> tuple[Check, ...]:
+    """Return checks of a screen's parameters, made up to two by texts that no earlier page had."""
+    seen_elsewhere: set[str] = set()
+    for earlier in range(index):
+        if not example.same_page(earlier, index):
+            seen_elsewhere.update(wording(node) for node in example.nodes[earlier])
+
+    checks = list(checks_of(one_for_each_parameter(example.mentions[index])))
+    for node in example.nodes[index]:
+        if len(checks) >= 2:
+            break
+        words = text.normalise(wording(node))
+        if node.editable or wording(node) in seen_elsewhere or not is_stable(words):
+            continue
+        if example.in_goal(words) or (example.vocabulary.is_empty and not list_item(node)):
+            checks.append(Check("present", id_selector(node) | {"text": text.escape(words)}))
+    return tuple(checks)
+
+
+def _generalise_list_items(sequences: list[tuple[Entry, ...]]) -> list[tuple[Entry, ...]]:
+    """Turn what was done for a list's first item into a ``for_each``, and drop the other items.
+
+    A list's length differs from seed to seed.
+    """
+    result: list[tuple[Entry, ...]] = []
+    first_item_of: dict[str, str] = {}
+    for sequence in sequences:
+        values = repr([check.value for check in checks_in(sequence)])
+        items = set(_LIST_ITEM.findall(values))
+        if len(items) != 1:
+            result.append(sequence)
+            continue
+        list_name, number = items.pop()
+        first_item_of.setdefault(list_name, number)
+        if number == first_item_of[list_name]:
+            result.append((ForEach(list_name, _for_any_item(sequence)),))
+    return result
 
 
 def _for_any_item(value: Any) -> Any:
+    """Return a copy of entries, or of a part of them, with ``{each}`` in place of ``{rows.0}``."""
     if isinstance(value, str):
-        return _ITEM.sub(f"{{{EACH}", value)
+        return _LIST_ITEM.sub("{" + EACH, value)
     if isinstance(value, tuple):
-        return tuple(map(_for_any_item, value))
+        return tuple(_for_any_item(item) for item in value)
     if isinstance(value, dict):
         return {key: _for_any_item(item) for key, item in value.items()}
     if isinstance(value, Check | State | Never | Group):

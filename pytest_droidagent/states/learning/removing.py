@@ -1,161 +1,199 @@
-"""What the agent took out of a list, by deleting, moving or renaming it."""
+"""Drafts states for what the agent took out of a list, by deleting, moving or renaming it."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...core.element import short_id
-from ..model import Check, Entry, Never, State
+from ...core.element import Element, short_id
+from ..model import Check, Entry, Never, Selector, State
 from ..selecting import list_item, wording
-from .study import (
-    CONFIRMING,
-    NOT_UNDONE,
-    UNDOING,
-    Change,
-    Mention,
-    Study,
-    is_search,
-    paths_of,
-    plainest,
-)
-
-_CONTENT = "content"
+from .example import CONFIRMING, NOT_UNDONE, UNDOING, ButtonTap, Change, Example, is_search
+from .mentions import Mention, checks_of, one_for_each_parameter, paths_of
 
 
 @dataclass(frozen=True)
 class Removal:
+    """A row that left its list."""
+
     row: Mention
-    #: What says where the row was, before and after.
-    setting: list[Mention]
-    #: The screen on which it was picked, and the one on which the last button was tapped.
+    #: What says where the row was, before and after: its folder, for one.
+    context: list[Mention]
+    #: The screen on which the row was picked.
     picked: int
+    #: The screen on which the last button was tapped.
     confirmed: int
 
 
-def removals(study: Study) -> list[Removal]:
-    picks: dict[str, tuple[int, Mention]] = {}
-    for index, mentions in enumerate(study.mentions):
-        if any(node.editable and not is_search(node) for node in study.nodes[index]):
-            continue  # in a form, a list offers choices
-        rows = [m for m in mentions if m.among and m.phrase.whole and not m.element.editable]
-        if point := study.point(index):
-            item = list_item(study.tapped[index]) if index in study.tapped else None
-            rows = [mention for mention in rows if list_item(mention.element) is item]
-        elif study.episode.steps_seen:
-            continue
-        for row in rows[:1] if point else rows:
-            if not _opens(study, index, row):
-                picks[repr(row.selector)] = index, row
-    found = (_removal(study, index, row) for index, row in picks.values())
-    return [removal for removal in found if removal]
+def find_removals(example: Example) -> list[Removal]:
+    """Return the rows that show a parameter, were picked, and then left their list."""
+    last_picks: dict[str, tuple[int, Mention]] = {}
+    for index in range(example.last + 1):
+        for row in _picked_rows(example, index):
+            if not _opens_folder(example, index, row):
+                last_picks[repr(row.selector)] = (index, row)
+
+    removals = []
+    for index, row in last_picks.values():
+        removal = _follow_pick(example, index, row)
+        if removal:
+            removals.append(removal)
+    return removals
 
 
-def _opens(study: Study, index: int, row: Mention) -> bool:
-    """A folder's row is gone too once it is opened, but the page then bears its name."""
-    if index == study.last or study.find(row.selector, index + 1):
+def _picked_rows(example: Example, index: int) -> list[Mention]:
+    """Return the row that a step tapped or, if the steps are unknown, all that it might have."""
+    if any(node.editable and not is_search(node) for node in example.nodes[index]):
+        return []  # In a form, a list offers choices.
+    rows = [label for label in example.labels(index) if label.list_view and label.phrase.whole]
+    if not example.episode.steps_seen:
+        return rows
+    if index not in example.tapped:
+        return []
+    tapped_item = list_item(example.tapped[index])
+    return [row for row in rows if list_item(row.element) is tapped_item][:1]
+
+
+def _opens_folder(example: Example, index: int, row: Mention) -> bool:
+    """Whether a row is gone only because it was opened, so that the page now bears its name."""
+    after = index + 1
+    if index == example.last or example.find(row.selector, after):
         return False
-    return study.same_page(index, index + 1) and row.paths <= paths_of(study.mentions[index + 1])
+    return example.same_page(index, after) and row.paths <= paths_of(example.mentions[after])
 
 
-def _removal(study: Study, picked: int, row: Mention) -> Removal | None:
-    count, setting = len(study.find(row.selector, picked)), study.setting(picked, [row])
-    for index in range(picked, study.last):
+def _follow_pick(example: Example, picked: int, row: Mention) -> Removal | None:
+    """Return the removal of a picked row, if its list is seen again without it."""
+    count = len(example.find(row.selector, picked))
+    context = example.context(picked, [row])
+    for index in range(picked, example.last):
         after = index + 1
-        if not study.same_page(picked, after) or not study.holds([m.check for m in setting], after):
+        if not example.same_page(picked, after) or not example.holds(checks_of(context), after):
             continue
-        step = study.moments[index].step
+        step = example.moments[index].step
         if step and step.action and step.action.action_type == "scroll":
-            return None  # what left the screen need not have left the list
-        # A twin from below the fold may take the row's place, and leave the count as it was.
-        labels = [wording(study.tapped[n]) for n in range(picked, after) if n in study.tapped]
-        deleted = any(re.match(UNDOING, label, re.IGNORECASE) for label in labels[1:])
-        if len(study.find(row.selector, after)) < count or (
-            deleted and CONFIRMING.match(labels[-1])
-        ):
-            return Removal(row, setting, picked, index)
+            return None  # What left the screen need not have left the list.
+        # A row that reads alike can scroll into its place, so the buttons count as well.
+        is_gone = len(example.find(row.selector, after)) < count
+        if is_gone or _taps_delete_and_confirm(example, range(picked, after)):
+            return Removal(row, context, picked, confirmed=index)
     return None
 
 
-def renames(study: Study, found: list[Removal]) -> dict[str, str]:
-    """Parameters whose rows came back under the name that a field held, with that name's."""
-    pairs = {}
-    for removal in found:
-        typed = paths_of(m for m in study.mentions[removal.confirmed] if m.element.editable)
-        for mention in study.mentions[removal.confirmed + 1]:
-            if (
-                mention.among
-                and mention.phrase.whole
-                and mention.paths <= typed - removal.row.paths
-            ):
-                pairs[min(removal.row.paths)] = min(mention.paths)
-    return pairs
+def _taps_delete_and_confirm(example: Example, steps: range) -> bool:
+    """Whether, after the tap on the row, one tap says "Delete" or such, and the last confirms."""
+    labels = [wording(example.tapped[index]) for index in steps if index in example.tapped]
+    deletes = any(UNDOING.match(label) for label in labels[1:])
+    return deletes and bool(CONFIRMING.match(labels[-1]))
 
 
-def change_of(study: Study, removal: Removal, alone: bool) -> Change:
-    row, index = removal.row, removal.confirmed
-    setting = tuple(mention.check for mention in removal.setting)
-    entries: list[Entry] = []
-    if study.point(removal.picked):
-        entries.append(State(f"{row.name} is picked", (Check("tap", row.selector), *setting)))
+def find_renames(example: Example, removals: list[Removal]) -> dict[str, str]:
+    """Map the parameter of each row that came back under a typed name to that name's parameter."""
+    renames = {}
+    for removal in removals:
+        new_names = paths_of(example.fields(removal.confirmed)) - removal.row.paths
+        for mention in example.mentions[removal.confirmed + 1]:
+            if mention.list_view and mention.phrase.whole and mention.paths <= new_names:
+                renames[min(removal.row.paths)] = min(mention.paths)
+    return renames
+
+
+def change_of(example: Example, removal: Removal, is_only_removal: bool) -> Change:
+    """Return the states of a removal: the row is picked, removed, and does not come back."""
+    row = removal.row
+    context = checks_of(removal.context)
+    if example.tapped_point(removal.picked):
+        picked = State(f"{row.template} is picked", (Check("tap", row.selector), *context))
     else:
-        entries.append(State(f"{row.name} is listed", (row.check, *setting)))
-    remains = bool(study.find(row.selector, index + 1))
-    button = study.button(index) if index > removal.picked else None
-    if not button:
-        where = setting + page(study, index + 1)
-        gone = State(f"{row.name} is gone", (Check("absent", row.selector),), where, at_end=True)
-        return Change(removal.picked, (*entries, gone))
-    target = [m for m in study.setting(index, [row]) if m.paths - paths_of(removal.setting)]
-    entries.append(State(f"{button[0]} is tapped", (button[1], *(m.check for m in target))))
-    if remains:  # one of several that read alike
-        entries += [State(f"{row.name} is still listed", (row.check, *setting)), NOT_UNDONE]
-        return Change(removal.picked, tuple(entries))
-    again = [State(f"{row.name} is listed again", (row.check, *setting))]
-    if title := _own_page(study, removal):
-        again.append(State(f"{row.name} is opened again", (title.check,)))
-    if target and alone:
-        again.append(State(f"{button[0]} is tapped elsewhere", (button[1],)))
-    return Change(removal.picked, (*entries, *(Never(state, afterwards=True) for state in again)))
+        picked = State(f"{row.template} is listed", (row.check, *context))
 
-
-def _own_page(study: Study, removal: Removal) -> Mention | None:
-    mentions = study.mentions[removal.picked + 1]
-    titles = (m for m in mentions if not m.among and m.phrase.whole and m.element.resource_id)
-    return next(
-        (m for m in titles if m.paths == removal.row.paths and not m.element.editable), None
+    tap = example.button_tap(removal.confirmed) if removal.confirmed > removal.picked else None
+    if tap:
+        rest = _entries_from_confirmation(example, removal, tap, is_only_removal)
+        return Change(removal.picked, (picked, *rest))
+    gone = State(
+        f"{row.template} is gone",
+        checks=(Check("absent", row.selector),),
+        where=context + example.page_checks(removal.confirmed + 1),
+        at_end=True,
     )
+    return Change(removal.picked, (picked, gone))
 
 
-def page(study: Study, index: int) -> tuple[Check, ...]:
-    """A few views that tell this page from the episode's others, and from dialogs over it."""
-    names = [name for name, node in study.single(index).items() if not list_item(node)]
-    names = [name for name in reversed(names) if name != _CONTENT]
-    others = [{short_id(node) for node in nodes} for nodes in study.nodes]
-    others, chosen = [ids for ids in others if not ids.issuperset(names)], list[str]()
-    while names and (others or not chosen) and len(chosen) < 2:
-        chosen.append(best := min(names, key=lambda name: sum(name in ids for ids in others)))
-        others = [ids for ids in others if best in ids]
-    return tuple(Check("present", {"id": name}) for name in chosen)
+def _entries_from_confirmation(
+    example: Example, removal: Removal, tap: ButtonTap, is_only_removal: bool
+) -> list[Entry]:
+    """Return the tap that confirms a removal, and what must not follow it."""
+    row = removal.row
+    is_listed = (row.check, *checks_of(removal.context))
+    # What the last screen names besides the row's old place is where the row is moved to.
+    destination = [
+        mention
+        for mention in example.context(removal.confirmed, [row])
+        if mention.paths - paths_of(removal.context)
+    ]
+    confirmed = tap.state(*checks_of(destination))
+    if example.find(row.selector, removal.confirmed + 1):  # It was one of several that read alike.
+        return [confirmed, State(f"{row.template} is still listed", is_listed), NOT_UNDONE]
+
+    forbidden = [State(f"{row.template} is listed again", is_listed)]
+    title = _title_of_own_page(example, removal)
+    if title:
+        forbidden.append(State(f"{row.template} is opened again", (title.check,)))
+    if destination and is_only_removal:
+        forbidden.append(State(f"{tap.label} is tapped elsewhere", (tap.check,)))
+    return [confirmed, *(Never(state, afterwards=True) for state in forbidden)]
 
 
-def emptied(study: Study) -> Iterator[Change]:
-    """A list whose rows carry no parameter, and that has none left at the end."""
-    end = study.last
-    setting = tuple(m.check for m in plainest(study.mentions[end]) if not m.element.editable)
-    where = setting + page(study, end)
-    left = {node.resource_id for node in study.nodes[end]}
+def _title_of_own_page(example: Example, removal: Removal) -> Mention | None:
+    """Return the title of the page that picking the row opened, if it opened one."""
+    for label in example.labels(removal.picked + 1):
+        is_title = not label.list_view and label.phrase.whole and label.element.resource_id
+        if is_title and label.paths == removal.row.paths:
+            return label
+    return None
+
+
+def emptied_list(example: Example) -> Change | None:
+    """Return the change of a list whose rows show no parameter, and that has none at the end."""
+    end = example.last
+    mentions = one_for_each_parameter(example.mentions[end])
+    context = checks_of(mention for mention in mentions if not mention.is_field)
+    where = context + example.page_checks(end)
     for index in range(end):
-        if not study.same_page(index, end) or not study.holds(where, index):
+        if not example.same_page(index, end) or not example.holds(where, index):
             continue
-        rows = (n for n in study.nodes[index] if n.text and n.resource_id and list_item(n))
-        if row := next((node for node in rows if node.resource_id not in left), None):
-            selector = {"id": short_id(row)}
-            before = State("The list has entries", (Check("present", selector), *setting))
-            after = State("The list is empty", (Check("absent", selector),), where, at_end=True)
-            last = max(n for n in range(end) if study.find(selector, n))
-            taps = [study.button(n) for n in range(last, end) if study.holds(where, n + 1)]
-            tap = [State(f"{taps[0][0]} is tapped", (taps[0][1],))] if taps and taps[0] else []
-            yield Change(index, (before, *tap, after))
-            return
+        row = _row_that_is_gone_at_end(example, index)
+        if row is None:
+            continue
+        rows = {"id": short_id(row)}
+        entries = [State("The list has entries", (Check("present", rows), *context))]
+        tap = _tap_that_emptied(example, rows, where)
+        if tap:
+            entries.append(tap.state())
+        entries.append(State("The list is empty", (Check("absent", rows),), where, at_end=True))
+        return Change(index, tuple(entries))
+    return None
+
+
+def _row_that_is_gone_at_end(example: Example, index: int) -> Element | None:
+    ids_at_end = {node.resource_id for node in example.nodes[example.last]}
+    for node in example.nodes[index]:
+        if (
+            node.text
+            and node.resource_id
+            and node.resource_id not in ids_at_end
+            and list_item(node)
+        ):
+            return node
+    return None
+
+
+def _tap_that_emptied(
+    example: Example, rows: Selector, where: tuple[Check, ...]
+) -> ButtonTap | None:
+    """Return the tap that first led back to the list's page after its rows were last seen."""
+    last_seen = max(index for index in range(example.last) if example.find(rows, index))
+    for index in range(last_seen, example.last):
+        if example.holds(where, index + 1):
+            return example.button_tap(index)
+    return None

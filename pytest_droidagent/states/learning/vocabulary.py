@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...core.secrets import MASK, mask
 from .. import text
-from ..params import DERIVED, Params, as_moment
+from ..params import DERIVED, Params, as_datetime
 
 _DATES = ("%B %-d", "%b %-d", "%B %d", "%b %d", "%-d %B", "%-d %b", "%m/%d/%Y", "%-m/%-d/%y")
 _TIMES = ("%H:%M", "%-H:%M", "%-I:%M %p", "%I:%M %p")
+_PHONE_NUMBER = re.compile(r"\+?[\d ().-]{7,}")
+_DECIMAL_FRACTION = re.compile(r"\d+\.\d+")
+_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
+_FILE_NAME = re.compile(r"\w\.[A-Za-z]\w{0,3}$")
+#: What differs from day to day or from run to run.
 _VOLATILE = re.compile(
     r"\d|\b(today|tomorrow|yesterday|now|ago|(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?"
     r"|january|february|march|april|may|june|july|august|september|october|november|december)\b",
@@ -27,11 +31,15 @@ def is_stable(words: str) -> bool:
 
 
 def is_secret(words: str) -> bool:
+    """Whether a text holds a secret, or the mask in place of one."""
     return MASK in mask(words)
 
 
-def item_of(path: str) -> tuple[str, ...]:
-    """What ``name2`` shares with ``amount2``, and ``rows.1.name`` with ``rows.1.amount``."""
+def item_numbers(path: str) -> tuple[str, ...]:
+    """Return the numbers in a parameter's path, which say what item of a list it belongs to.
+
+    ``name2`` shares them with ``amount2``, and ``rows.1.name`` with ``rows.1.amount``.
+    """
     return tuple(re.findall(r"\d+", path))
 
 
@@ -53,95 +61,155 @@ class Phrase:
     whole: bool
 
 
-def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
-    if isinstance(value, Mapping | list | tuple):
-        for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
-            yield from _leaves(item, f"{path}.{key}")
-    elif isinstance(value, str | int | float) and not isinstance(value, bool):
-        yield path[1:], value
+class _Occurrence(NamedTuple):
+    """The place in a text at which a parameter is spelt."""
 
-
-def _formats(path: str, value: object) -> list[str]:
-    words = str(value)
-    if re.fullmatch(r"\+?[\d ().-]{7,}", words) and not re.fullmatch(r"\d+\.\d+", words):
-        if not isinstance(value, str) or not as_moment(value):
-            return ["digits", "cents"] if isinstance(value, int) else ["digits"]
-    elif re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", words):
-        month = ["%B", "%b"] * path.endswith("month")
-        return ["number", *["cents"] * (len(words) > 2 and words.isdecimal()), *month]
-    if as_moment(value):
-        return [*_DATES * (len(words) > 8 or ":" not in words), *_TIMES * (":" in words), ""]
-    return ["", "stem"] if re.search(r"\w\.[A-Za-z]\w{0,3}$", words) else [""]
-
-
-def _spellings(path: str, value: object) -> Iterator[Spelling]:
-    for spec in _formats(path, value):
-        placeholder = f"{{{path}:{spec}}}" if spec else f"{{{path}}}"
-        with suppress(ValueError):
-            if (source := text.render(value, spec)[1]) and text.PLACEHOLDER.fullmatch(placeholder):
-                pattern = re.compile(f"{text.EDGE}{source}{text.EDGE}", re.IGNORECASE)
-                yield Spelling(path, placeholder, pattern)
+    start: int
+    end: int
+    spelling: Spelling
 
 
 class Vocabulary:
-    def __init__(self, params: Params, said: str, given: Collection[str]) -> None:
-        """A parameter *matters* if it was ``given`` by name, or occurs in what was ``said``.
+    """The spellings of a task's parameters.
 
-        That is the goal and what the agent typed or tapped. The rest describe distractors.
-        """
-        parts = {part for name, names in DERIVED.items() if name in params for part in names}
-        leaves = [pair for pair in _leaves(params, "") if not is_secret(str(pair[1]))]
+    A parameter *matters* if it was ``given`` by name, or occurs in what was ``said``: the goal,
+    and what the agent typed or tapped. The others describe distractors.
+    """
+
+    def __init__(self, params: Params, said: str, given: Collection[str]) -> None:
         self.is_empty = not params
-        self._spellings = [
-            spelling
-            for path, value in sorted(leaves, key=lambda pair: (pair[0].count("."), pair[0]))
-            if path not in parts
-            for spelling in _spellings(path, value)
-        ]
+        values = [(path, value) for path, value in _flatten(params) if not is_secret(str(value))]
+        values.sort(key=_shallowest_first)
+        # A date is recognised whole, and its year, month and day are not.
+        parts = {part for name, names in DERIVED.items() if name in params for part in names}
+
+        self._spellings: list[Spelling] = []
+        for path, value in values:
+            if path not in parts:
+                self._spellings += _spellings(path, value)
+
         said = text.normalise(said)
-        heard = {s.path for s in self._spellings if s.pattern.search(said)}
-        self.matters = {
-            path
-            for path, _ in leaves
-            if path.partition(".")[0] in (*given, *DERIVED) or path in heard
-            if path not in parts
-        }
-        # A field of a list matters only if it does in every item: a distractor may share a word.
-        fields = {_field(path) for path, _ in leaves if path not in self.matters}
-        self.matters = {path for path in self.matters if _field(path) not in fields}
+        paths = {path for path, _ in values}
+        named = {path for path in paths - parts if path.partition(".")[0] in (*given, *DERIVED)}
+        spoken = {spelling.path for spelling in self._spellings if spelling.pattern.search(said)}
+        # A list's field matters only if it does in every item, as a distractor may share a word.
+        unimportant = {_in_any_item(path) for path in paths - named - spoken}
+        self._matters = {path for path in named | spoken if _in_any_item(path) not in unimportant}
         self._cache: dict[tuple[str, tuple[str, ...]], Phrase | None] = {}
 
     def phrase(self, words: str, item: tuple[str, ...] = ()) -> Phrase | None:
-        """``item`` decides between parameters that happen to have the same value."""
+        """Return a text with placeholders for its parameters, if it shows one that matters.
+
+        ``item`` decides between parameters that happen to have the same value.
+        """
         if (words, item) not in self._cache:
             self._cache[words, item] = self._phrase(text.normalise(words), item)
         return self._cache[words, item]
 
     def _phrase(self, words: str, item: tuple[str, ...]) -> Phrase | None:
-        hits = [(m.span(), s) for s in self._spellings for m in s.pattern.finditer(words)]
-        hits.sort(
-            key=lambda hit: (
-                hit[0][0] - hit[0][1],
-                hit[1].path not in self.matters,
-                item_of(hit[1].path) not in ((), item),
-            )
-        )
-        chosen: list[tuple[tuple[int, int], Spelling]] = []
-        for (start, end), spelling in hits:
-            if all(end <= other[0] or other[1] <= start for other, _ in chosen):
-                chosen.append(((start, end), spelling))
-        wanted = [spelling for _, spelling in chosen if spelling.path in self.matters]
-        if not wanted:
+        occurrences = self._occurrences(words, item)
+        important = [each.spelling for each in occurrences if each.spelling.path in self._matters]
+        if not important:
             return None
-        template, rest, position = "", "", 0
-        for (start, end), spelling in sorted(chosen, key=lambda hit: hit[0]):
+
+        template = ""
+        other_words = ""
+        position = 0
+        for start, end, spelling in sorted(occurrences, key=lambda each: (each.start, each.end)):
             template += text.escape(words[position:start]) + spelling.placeholder
-            rest, position = rest + words[position:start], end
-        if re.search(r"\w", rest := rest + words[position:]) or is_secret(rest):
-            return Phrase(wanted[0].placeholder, frozenset([wanted[0].path]), whole=False)
-        paths = frozenset(spelling.path for spelling in wanted)
-        return Phrase(template + text.escape(words[position:]), paths, whole=True)
+            other_words += words[position:start]
+            position = end
+        template += text.escape(words[position:])
+        other_words += words[position:]
+
+        if re.search(r"\w", other_words) or is_secret(other_words):
+            best = important[0]
+            return Phrase(best.placeholder, frozenset([best.path]), whole=False)
+        return Phrase(template, frozenset(spelling.path for spelling in important), whole=True)
+
+    def _occurrences(self, words: str, item: tuple[str, ...]) -> list[_Occurrence]:
+        """Return the places at which a text spells parameters, best first and none overlapping."""
+
+        def best_first(occurrence: _Occurrence) -> tuple[int, bool, bool]:
+            length = occurrence.end - occurrence.start
+            path = occurrence.spelling.path
+            is_of_other_item = item_numbers(path) not in ((), item)
+            return -length, path not in self._matters, is_of_other_item
+
+        found = []
+        for spelling in self._spellings:
+            for place in spelling.pattern.finditer(words):
+                found.append(_Occurrence(place.start(), place.end(), spelling))
+        chosen: list[_Occurrence] = []
+        for one in sorted(found, key=best_first):
+            if all(one.end <= other.start or other.end <= one.start for other in chosen):
+                chosen.append(one)
+        return chosen
 
 
-def _field(path: str) -> str:
+def _flatten(value: Any, parents: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
+    """Yield the path and the value of each text and number in nested lists and mappings."""
+    if isinstance(value, list | tuple):
+        value = dict(enumerate(value))
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            yield from _flatten(item, (*parents, str(key)))
+    elif isinstance(value, str | int | float) and not isinstance(value, bool):
+        yield ".".join(parents), value
+
+
+def _shallowest_first(parameter: tuple[str, Any]) -> tuple[int, str]:
+    path, _ = parameter
+    return path.count("."), path
+
+
+def _in_any_item(path: str) -> str:
+    """Turn ``rows.1.name`` into ``rows.*.name``."""
     return re.sub(r"\.\d+(?=\.|$)", ".*", path)
+
+
+def _spellings(path: str, value: object) -> Iterator[Spelling]:
+    for spec in _formats(path, value):
+        placeholder = "{" + (f"{path}:{spec}" if spec else path) + "}"
+        try:
+            expression = text.render(value, spec).expression
+        except ValueError:
+            continue
+        if expression and text.PLACEHOLDER.fullmatch(placeholder):
+            pattern = re.compile(f"{text.EDGE}{expression}{text.EDGE}", re.IGNORECASE)
+            yield Spelling(path, placeholder, pattern)
+
+
+def _formats(path: str, value: object) -> list[str]:
+    """Return the formats in which an app might show a value. An empty one shows it as it is."""
+    words = str(value)
+    is_datetime = as_datetime(value) is not None
+    if _PHONE_NUMBER.fullmatch(words) and not _DECIMAL_FRACTION.fullmatch(words):
+        if isinstance(value, int):
+            return ["digits", "cents"]
+        if not (isinstance(value, str) and is_datetime):  # "2023-10-24" has that form too.
+            return ["digits"]
+    elif _NUMBER.fullmatch(words):
+        return _number_formats(path, words)
+    if is_datetime:
+        return _datetime_formats(words)
+    if _FILE_NAME.search(words):
+        return ["", "stem"]
+    return [""]
+
+
+def _number_formats(path: str, words: str) -> list[str]:
+    formats = ["number"]
+    if len(words) > 2 and words.isdecimal():
+        formats.append("cents")
+    if path.endswith("month"):
+        formats += ["%B", "%b"]
+    return formats
+
+
+def _datetime_formats(words: str) -> list[str]:
+    if ":" not in words:
+        return [*_DATES, ""]
+    if len(words) <= len("23:59:59"):
+        return [*_TIMES, ""]
+    return [*_DATES, *_TIMES, ""]
