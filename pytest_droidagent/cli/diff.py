@@ -15,10 +15,11 @@ from . import CANNOT_TELL, NO, YES
 if TYPE_CHECKING:
     from ..report.diff import Finding
 
-IMAGES = (".png", ".jpg", ".jpeg", ".webp")
+_IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments."""
     parser.add_argument("a", type=Path, metavar="A", help="a run folder, a trace or an image")
     parser.add_argument("b", type=Path, metavar="B", help="another of the same kind")
     parser.add_argument(
@@ -32,30 +33,39 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    a, b, out = arguments.a, arguments.b, arguments.out
-    if (kind := _kind(a)) != _kind(b):
+    """Compare the two paths, and return the exit code."""
+    a = arguments.a
+    b = arguments.b
+    out = arguments.out
+    kind = _kind(a)
+    if _kind(b) != kind:
         raise UsageError(f"{a} is {kind} and {b} is {_kind(b)}. Give two of a kind.")
-    one_file = out.suffix.lower() == ".png"
+    out_is_picture = out.suffix.lower() == ".png"
     if kind == "a run":
-        if one_file:
+        if out_is_picture:
             raise UsageError("two runs make many pictures, so --out has to be a folder")
-        return _runs(a, b, out)
-    picture = out if one_file else out / "diff.png"
+        return _compare_runs(a, b, out)
+
+    picture = out if out_is_picture else out / "diff.png"
     if picture.resolve() in (a.resolve(), b.resolve()):
         raise UsageError(f"{picture} would be overwritten. Name another with --out.")
-    finding = _images(a, b, picture) if kind == "an image" else _traces(a, b, picture, one_file)
+    if kind == "an image":
+        finding = _compare_images(a, b, picture)
+    else:
+        finding = _compare_traces(a, b, picture, with_page=not out_is_picture)
     _show(finding)
     return NO if finding.status == "parted" else YES
 
 
 def _kind(path: Path) -> str:
+    """Return "a run", "an image" or "a trace"."""
     from ..storage.episodes import EPISODE
 
     if not path.exists():
         raise UsageError(f"there is no such file or folder: {path}")
     if (path / "run.json").exists():
         return "a run"
-    if path.suffix.lower() in IMAGES:
+    if path.suffix.lower() in _IMAGE_SUFFIXES:
         return "an image"
     if path.is_file() and path.name != EPISODE:
         raise UsageError(
@@ -65,7 +75,7 @@ def _kind(path: Path) -> str:
     return "a trace"
 
 
-def _images(a: Path, b: Path, picture: Path) -> Finding:
+def _compare_images(a: Path, b: Path, picture: Path) -> Finding:
     from PIL.Image import DecompressionBombError
 
     from ..report.diff import diff_images
@@ -76,22 +86,24 @@ def _images(a: Path, b: Path, picture: Path) -> Finding:
         raise UsageError(str(error)) from None
 
 
-def _traces(a: Path, b: Path, picture: Path, one_file: bool) -> Finding:
+def _compare_traces(a: Path, b: Path, picture: Path, *, with_page: bool) -> Finding:
     from ..report import diff
     from ..report.alignment import Alignment
     from ..report.pages import Pages
     from ..storage.traces import read_trace
 
     alignment = Alignment(read_trace(a), read_trace(b))
-    name = " and ".join(dict.fromkeys((alignment.a.task, alignment.b.task)))
+    name = alignment.a.task
+    if alignment.b.task != name:
+        name += f" and {alignment.b.task}"
     finding = diff.diff_episodes(name, alignment, picture)
-    if not one_file:
+    if with_page:
         page = diff.write_page(Pages(picture.parent), diff.INDEX, name, alignment)
         finding.details.append(("Page", page.as_uri()))
     return finding
 
 
-def _runs(a: Path, b: Path, out: Path) -> int:
+def _compare_runs(a: Path, b: Path, out: Path) -> int:
     from ..report.diff import INDEX, diff_runs
     from ..report.pages import Pages
     from ..storage.run import RunFolder
@@ -101,17 +113,19 @@ def _runs(a: Path, b: Path, out: Path) -> int:
         findings.append(finding)
         if finding.status != "alike":
             _show(finding)
-    parted, alike, unknown = (
-        [finding for finding in findings if finding.status == status]
-        for status in ("parted", "alike", "unknown")
-    )
-    runs = a.resolve().name, b.resolve().name
+    parted = [finding for finding in findings if finding.status == "parted"]
+    alike = [finding for finding in findings if finding.status == "alike"]
+    unknown = [finding for finding in findings if finding.status == "unknown"]
+
+    names = (a.resolve().name, b.resolve().name)
     page = Pages(out).write(
-        INDEX, "diffs.html", runs=runs, parted=parted, alike=alike, unknown=unknown
+        INDEX, "diffs.html", runs=names, parted=parted, alike=alike, unknown=unknown
     )
     print(f"{len(parted)} parted, {len(alike)} alike, {len(unknown)} not compared")
     print(f"Page: {page.as_uri()}")
-    return NO if parted else YES if alike else CANNOT_TELL
+    if parted:
+        return NO
+    return YES if alike else CANNOT_TELL
 
 
 def _show(finding: Finding) -> None:

@@ -25,9 +25,6 @@ class StoredResult:
     result: Result
 
 
-Stored = StoredResult
-
-
 class Loss(NamedTuple):
     """How much worse an episode is than another. Losses compare by their fields in this order."""
 

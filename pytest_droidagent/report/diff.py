@@ -9,89 +9,140 @@ from pathlib import Path
 from typing import Literal
 
 from ..core.comparison import find_difference
+from ..core.episode import Key
 from ..core.errors import UsageError
 from ..core.result import Result, final
 from ..core.screen import Screen
 from ..core.words import plural
 from ..storage.run import RunFolder
 from .alignment import Alignment
-from .comparisons import Stored, align
+from .comparisons import StoredResult, align
 from .pages import PARTS, Pages
 from .pictures import Panel, shares, write_picture
 
 INDEX = "index.html"
 NAMES = ("A", "B")
+_MOST_AREAS_LISTED = 10
 
 
 @dataclass
 class Finding:
+    """What came of comparing one pair of episodes or images."""
+
     name: str
+    #: It is ``unknown`` if the two could not be compared.
     status: Literal["parted", "unknown", "alike"]
     text: str
+    #: Further lines, each with its label.
     details: list[tuple[str, str]] = field(default_factory=list)
+    #: The outcomes of both episodes, if they come from runs.
     outcomes: tuple[str, ...] = ()
+    #: The pair's own page, from the top of the output folder.
     page: str = ""
 
 
 def diff_images(a: Path, b: Path, picture: Path) -> Finding:
-    first, second = Screen(screenshot=a), Screen(screenshot=b)
+    """Compare two screenshots, and write a picture of both with the differences marked."""
+    first = Screen(screenshot=a)
+    second = Screen(screenshot=b)
     areas = find_difference(first, second).areas
     marks = shares(areas, first)
-    write_picture(
-        picture, [Panel(f"A: {a.name}", first, marks), Panel(f"B: {b.name}", second, marks)]
-    )
-    details = [("Area", "({}, {}) to ({}, {})".format(*area)) for area in areas[:10]]
+    panels = [Panel(f"A: {a.name}", first, marks), Panel(f"B: {b.name}", second, marks)]
+    write_picture(picture, panels)
+
+    details = []
+    for area in areas[:_MOST_AREAS_LISTED]:
+        details.append(("Area", f"({area.left}, {area.top}) to ({area.right}, {area.bottom})"))
     if first.size != second.size:
         sizes = "{}x{} and {}x{}".format(*first.size, *second.size)
         details.append(("Note", f"The sizes are {sizes}; B was scaled to A"))
     details.append(("Picture", str(picture)))
-    text = f"differ in {plural(len(areas), 'area')}" if areas else "alike below the status bar"
-    return Finding(f"{a.name} and {b.name}", "parted" if areas else "alike", text, details)
+
+    name = f"{a.name} and {b.name}"
+    if areas:
+        return Finding(name, "parted", f"differ in {plural(len(areas), 'area')}", details)
+    return Finding(name, "alike", "alike below the status bar", details)
 
 
 def diff_episodes(name: str, alignment: Alignment, picture: Path) -> Finding:
-    if not (parting := alignment.parting):
+    """Say where two episodes part and, if they do, write a picture of that place."""
+    if alignment.parting is None:
         return Finding(name, "alike", "alike at every step")
     write_picture(picture, list(_panels(alignment)))
     details = [*alignment.details(), ("Picture", str(picture))]
-    return Finding(name, "parted", f"they part {parting}", details)
+    return Finding(name, "parted", f"they part {alignment.parting}", details)
 
 
 def _panels(alignment: Alignment) -> Iterator[Panel]:
-    for after, pair in enumerate(alignment.evidence):
-        if pair.a and pair.b:
-            marks = shares(pair.change.areas, pair.a.screen)
-            for side, moment in zip(NAMES, (pair.a, pair.b), strict=True):
-                title = f"{side}, {'after it' if after else moment.name.lower()}"
-                yield Panel(title, moment.screen, marks, None if after else moment)
+    """Yield both screens at the parting with their actions, and then any that those led to."""
+    for number, pair in enumerate(alignment.evidence):
+        if pair.a is None or pair.b is None:
+            continue
+        marks = shares(pair.change.areas, pair.a.screen)
+        for side, moment in zip(NAMES, (pair.a, pair.b), strict=True):
+            if number == 0:
+                yield Panel(f"{side}, {moment.name.lower()}", moment.screen, marks, moment)
+            else:
+                yield Panel(f"{side}, after it", moment.screen, marks)
 
 
 def diff_runs(a: RunFolder, b: RunFolder, out: Path) -> Iterator[Finding]:
-    """Episodes are paired by task and trial, and by variant where a run has several."""
-    runs, pages = (final(a.results()), final(b.results())), Pages(out)
-    several = any(len({result.variant for result in results}) > 1 for results in runs)
-    first, second = (
-        {r.key._replace(variant=r.variant * several): r for r in results} for results in runs
-    )
-    keys = sorted(first.keys() | second.keys())
-    suites = len({key.suite for key in keys}) > 1
-    stems: set[str] = set()
+    """Compare two runs episode by episode, and write pictures and pages into ``out``.
+
+    Episodes are paired by task and trial, and by variant where either run has several.
+    """
+    results_a = final(a.results())
+    results_b = final(b.results())
+    by_variant = _has_several_variants(results_a) or _has_several_variants(results_b)
+    in_a = _by_key(results_a, by_variant)
+    in_b = _by_key(results_b, by_variant)
+    keys = sorted(in_a.keys() | in_b.keys())
+    several_suites = len({key.suite for key in keys}) > 1
+
+    pages = Pages(out)
+    used_stems: set[str] = set()
     for key in keys:
-        name = " ".join(filter(None, (f"{key.task}-{key.trial}", key.suite * suites, key.variant)))
-        old, new = first.get(key), second.get(key)
-        if not (old and new):
-            yield Finding(name, "unknown", f"only in {'A' if old else 'B'}")
+        name = _name_of_pair(key, with_suite=several_suites)
+        if key not in in_a or key not in in_b:
+            yield Finding(name, "unknown", f"only in {'A' if key in in_a else 'B'}")
             continue
         stem = re.sub(r"[^\w-]+", "_", name)[:150]
-        stems.add(stem := f"{stem}.{len(stems)}" if stem in stems else stem)
-        finding = _diff_stored(name, Stored(a.path, old), Stored(b.path, new), pages, out / stem)
-        finding.outcomes = old.outcome, new.outcome
+        if stem in used_stems:
+            stem += f".{len(used_stems)}"
+        used_stems.add(stem)
+        old = StoredResult(a.path, in_a[key])
+        new = StoredResult(b.path, in_b[key])
+        finding = _diff_stored(name, old, new, pages, out / stem)
+        finding.outcomes = (old.result.outcome, new.result.outcome)
         yield finding
 
 
-def _diff_stored(name: str, old: Stored, new: Stored, pages: Pages, stem: Path) -> Finding:
-    sides: dict[str, Result] = {"A": old.result, "B": new.result}
-    if errored := [side for side, result in sides.items() if result.outcome == "error"]:
+def _has_several_variants(results: list[Result]) -> bool:
+    return len({result.variant for result in results}) > 1
+
+
+def _by_key(results: list[Result], with_variant: bool) -> dict[Key, Result]:
+    if with_variant:
+        return {result.key: result for result in results}
+    return {result.key._replace(variant=""): result for result in results}
+
+
+def _name_of_pair(key: Key, with_suite: bool) -> str:
+    words = [f"{key.task}-{key.trial}"]
+    if with_suite and key.suite:
+        words.append(key.suite)
+    if key.variant:
+        words.append(key.variant)
+    return " ".join(words)
+
+
+def _diff_stored(
+    name: str, old: StoredResult, new: StoredResult, pages: Pages, stem: Path
+) -> Finding:
+    """Compare two stored episodes. ``stem`` is the path of their picture without its suffix."""
+    sides = zip(NAMES, (old, new), strict=True)
+    errored = [side for side, stored in sides if stored.result.outcome == "error"]
+    if errored:
         return Finding(name, "unknown", f"errored in {' and '.join(errored)}")
     try:
         alignment = align(old, new)
@@ -107,4 +158,5 @@ def _diff_stored(name: str, old: Stored, new: Stored, pages: Pages, stem: Path) 
 def write_page(
     pages: Pages, name: str, title: str, alignment: Alignment, back: tuple[str, str] | None = None
 ) -> Path:
+    """Write the page that shows two episodes side by side. ``back`` is a link and its text."""
     return pages.write(name, "diff.html", alignment=alignment, names=NAMES, title=title, back=back)

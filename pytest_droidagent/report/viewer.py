@@ -1,4 +1,4 @@
-"""The page of one episode."""
+"""Writes the page of one episode."""
 
 from __future__ import annotations
 
@@ -31,12 +31,15 @@ T = TypeVar("T")
 
 
 def page_of(result: Result, kind: str = "") -> str:
-    """The page's name, from the top of the run folder."""
+    """Return the path of an episode's page, from the top of the run folder."""
     name = PurePosixPath(result.trace or "").name
-    return f"{PARTS}/{name or _digest(repr((result.key, result.rerun)))}{kind}.html"
+    if not name:
+        name = _digest(repr((result.key, result.rerun)))
+    return f"{PARTS}/{name}{kind}.html"
 
 
 def write_episode(pages: Pages, result: Result, **context: Any) -> None:
+    """Write an episode's page. What cannot be read is named on it, and the rest is shown."""
     troubles: list[str] = []
 
     def attempt(read: Callable[[], T]) -> T | None:
@@ -46,10 +49,17 @@ def write_episode(pages: Pages, result: Result, **context: Any) -> None:
             troubles.append(str(error))
             return None
 
-    episode = attempt(lambda: _readable(stored.load(pages.root, result)))
-    episode = episode or stored.facts_only(result)
+    episode = attempt(lambda: _load_checked(pages, result)) or stored.facts_only(result)
+    loops = attempt(lambda: find_loops(episode)) or []
     folder = stored.folder_of(pages.root, result)
-    verdicts = attempt(lambda: read_verdicts(folder)) if folder else None
+    verdicts = None
+    states = None
+    files = []
+    if folder:
+        verdicts = attempt(lambda: read_verdicts(folder))
+        states = attempt(lambda: read_record(folder))
+        files = sorted(path for path in folder.iterdir() if path.is_file())
+
     pages.write(
         page_of(result),
         "episode.html",
@@ -61,17 +71,18 @@ def write_episode(pages: Pages, result: Result, **context: Any) -> None:
         folder=folder,
         moments=CaptionedMoment.all_of(episode),
         elements=[_write_elements(pages, screen) for screen in episode.screens],
-        loops={loop.index: loop for loop in attempt(lambda: find_loops(episode)) or ()},
+        loops={loop.index: loop for loop in loops},
         verdicts=verdicts,
         judged={step.index: step for step in verdicts.steps} if verdicts else {},
-        states=attempt(lambda: read_record(folder)) if folder else None,
-        files=sorted(path for path in folder.iterdir() if path.is_file()) if folder else [],
+        states=states,
+        files=files,
         troubles=troubles,
     )
 
 
-def _readable(episode: Episode) -> Episode:
-    """Meets a damaged screenshot now, and not half way through the page."""
+def _load_checked(pages: Pages, result: Result) -> Episode:
+    """Load an episode and open each screenshot, so that a damaged one raises before any writing."""
+    episode = stored.load(pages.root, result)
     for screen in episode.screens:
         _ = screen.size
     return episode
@@ -87,14 +98,15 @@ def _release() -> str:
 
 
 def _write_elements(pages: Pages, screen: Screen) -> str:
-    """Store what can be picked on a screen, once for all that are like it; give the file's name.
+    """Store what can be picked on a screen, and return the file's name.
 
-    It is a script because a page on ``file://`` may load no other data.
+    Equal screens share a file. It is a script because a page on ``file://`` may load no other data.
     """
     if not screen.roots:
         return ""
     name = _digest(screen.fingerprint + _release())
-    if not (path := pages.root / PARTS / "screens" / f"{name}.js").exists():
+    path = pages.root / PARTS / "screens" / f"{name}.js"
+    if not path.exists():
         elements = [
             {
                 "bounds": element.bounds,

@@ -4,68 +4,95 @@ import io
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from ..core.element import Bounds
+from ..core.element import Bounds, Point
 from .regions import Regions, grow, union
 
 NAMES = ("close-up", "overview")
-#: The longest sides of the two pictures, and the white border that leaves room for marks.
-CLOSE_UP, OVERVIEW, BORDER = 640, 1024, 30
-#: What the close-up shows around the control, and how far up and down it follows the group, as
-#: shares of the screen's shorter side. In a whole list the control would be lost.
-CONTEXT, REACH = 0.18, 0.5
+#: The longest side of each picture, in pixels.
+CLOSE_UP = 640
+OVERVIEW = 1024
+#: The white border that leaves room for marks, the width of a frame, and the side of its tag.
+BORDER = 30
+LINE = 4
+TAG = 24
+
+#: What the close-up shows around the control, as a share of the screen's shorter side.
+CONTEXT = 0.18
+#: How far up and down it follows the group, likewise. In a whole list the control would be lost.
+REACH = 0.5
 #: How far it follows the group sideways, in widths of the control: from a switch to its label.
 SIDEWAYS = 8
-PURPLE, GREEN, RED = (160, 32, 240), (0, 160, 60), (255, 0, 0)
-LINE, TAG = 4, 24
+
+PURPLE = (160, 32, 240)
+GREEN = (0, 160, 60)
+RED = (255, 0, 0)
 
 
 def draw_lenses(screenshot: Image.Image, regions: Regions) -> tuple[bytes, bytes]:
-    """The close-up and the overview, as JPEGs."""
+    """Return the close-up of the control and the overview of the screen, as JPEGs."""
     whole = Bounds(0, 0, *screenshot.size)
-    context, reach = (round(share * min(screenshot.size)) for share in (CONTEXT, REACH))
     control = regions.control
-    wide = grow(control, SIDEWAYS * control.width)
-    band = grow(control, reach)._replace(left=wide.left, right=wide.right)
-    shown = union(grow(control, context), regions.group.clip(band))
-    close_up = _View(screenshot, shown.clip(whole), CLOSE_UP)
-    close_up.outline(control, "1", PURPLE)
-    close_up.dot(regions.point, min(control.width, control.height))
-    overview = _View(screenshot, whole, OVERVIEW)
-    overview.outline(regions.group, "2", GREEN)
-    return close_up.encode(), overview.encode()
+
+    close_up = _Lens(screenshot, _close_up_area(regions, whole), CLOSE_UP)
+    close_up.draw_frame(control, "1", PURPLE)
+    close_up.draw_dot(regions.point, control_side=min(control.width, control.height))
+
+    overview = _Lens(screenshot, whole, OVERVIEW)
+    overview.draw_frame(regions.group, "2", GREEN)
+    return close_up.to_jpeg(), overview.to_jpeg()
 
 
-class _View:
-    """A part of a screenshot. Marks are drawn after scaling, so they have one size everywhere."""
+def _close_up_area(regions: Regions, whole: Bounds) -> Bounds:
+    """Return the control with some room around it, and the part of its group that is near it."""
+    control = regions.control
+    shorter_side = min(whole.width, whole.height)
+    with_context = grow(control, round(CONTEXT * shorter_side))
+    across = SIDEWAYS * control.width
+    down = round(REACH * shorter_side)
+    within_reach = Bounds(
+        control.left - across, control.top - down, control.right + across, control.bottom + down
+    )
+    return union(with_context, regions.group.clip(within_reach)).clip(whole)
 
-    def __init__(self, screenshot: Image.Image, part: Bounds, side: int) -> None:
-        self.part = part
-        self.scale = (side - 2 * BORDER) / max(part.width, part.height)
-        size = max(1, round(part.width * self.scale)), max(1, round(part.height * self.scale))
-        scaled = screenshot.resize(size, Image.Resampling.BICUBIC, part)
-        self.image = ImageOps.expand(scaled, BORDER, "white")
-        self.draw = ImageDraw.Draw(self.image, "RGBA")
 
-    def place(self, x: int, y: int) -> tuple[int, int]:
-        x, y = x - self.part.left, y - self.part.top
-        return BORDER + round(x * self.scale), BORDER + round(y * self.scale)
+class _Lens:
+    """A scaled part of a screenshot. Marks are drawn after scaling, so they have one size."""
 
-    def outline(self, box: Bounds, tag: str, color: tuple[int, int, int]) -> None:
-        """The line and its tag lie outside the box, and hide nothing of what is in it."""
-        edge = grow(Bounds(*self.place(*box[:2]), *self.place(*box[2:])), LINE)
-        self.draw.rectangle(grow(edge, 1), outline="white")  # for a background of the same color
-        self.draw.rectangle(edge, outline=color, width=LINE)
-        label = Bounds(edge.left, edge.top - TAG, edge.left + TAG, edge.top)
-        self.draw.rectangle(label, fill=color)
-        self.draw.text(label.center, tag, "white", ImageFont.load_default(TAG - 4), "mm")
+    def __init__(self, screenshot: Image.Image, part: Bounds, longest_side: int) -> None:
+        self._part = part
+        self._scale = (longest_side - 2 * BORDER) / max(part.width, part.height)
+        width = max(1, round(part.width * self._scale))
+        height = max(1, round(part.height * self._scale))
+        scaled = screenshot.resize((width, height), Image.Resampling.BICUBIC, box=part)
+        self._image = ImageOps.expand(scaled, BORDER, "white")
+        self._draw = ImageDraw.Draw(self._image, "RGBA")
 
-    def dot(self, point: tuple[int, int], room: int) -> None:
-        """Translucent, and small beside ``room``, as it covers what is to be read."""
-        radius = min(4, max(2, room * self.scale / 12))
-        self.draw.circle(self.place(*point), 3 * radius, fill=(*RED, 50))
-        self.draw.circle(self.place(*point), radius, fill=(*RED, 170))
+    def _in_picture(self, x: int, y: int) -> Point:
+        """Convert a point of the screen to one of the picture."""
+        from_left = round((x - self._part.left) * self._scale)
+        from_top = round((y - self._part.top) * self._scale)
+        return BORDER + from_left, BORDER + from_top
 
-    def encode(self) -> bytes:
+    def draw_frame(self, box: Bounds, tag: str, color: tuple[int, int, int]) -> None:
+        """Draw a frame with its tag just outside a box, so that nothing in the box is hidden."""
+        left, top = self._in_picture(box.left, box.top)
+        right, bottom = self._in_picture(box.right, box.bottom)
+        frame = grow(Bounds(left, top, right, bottom), LINE)
+        # The white line sets the frame off from a background of its own color.
+        self._draw.rectangle(grow(frame, 1), outline="white")
+        self._draw.rectangle(frame, outline=color, width=LINE)
+        label = Bounds(frame.left, frame.top - TAG, frame.left + TAG, frame.top)
+        self._draw.rectangle(label, fill=color)
+        self._draw.text(label.center, tag, "white", ImageFont.load_default(TAG - 4), anchor="mm")
+
+    def draw_dot(self, point: Point, control_side: int) -> None:
+        """Draw a dot at the point. It covers what is to be read, so it is small and translucent."""
+        radius = min(4, max(2, control_side * self._scale / 12))
+        centre = self._in_picture(*point)
+        self._draw.circle(centre, 3 * radius, fill=(*RED, 50))
+        self._draw.circle(centre, radius, fill=(*RED, 170))
+
+    def to_jpeg(self) -> bytes:
         file = io.BytesIO()
-        self.image.save(file, "JPEG", quality=88, subsampling=0)
+        self._image.save(file, "JPEG", quality=88, subsampling=0)
         return file.getvalue()

@@ -1,10 +1,9 @@
 """What the model is asked, and how its judgement is read."""
 
-import contextlib
 import hashlib
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .verdicts import Verdict
@@ -55,43 +54,65 @@ SCHEMA = {
 }
 #: Raise this when the regions, the lenses or the record change what a model is shown.
 REVISION = 1
-#: What is kept of a description or a reason, and what is read of a reply.
-MAX_TEXT, MAX_REPLY = 1000, 20_000
+#: How much of a description or a reason is kept.
+MAX_TEXT = 1000
+#: How much of a reply is read, from its end.
+MAX_REPLY = 20_000
 
-_WORDS: dict[str, Verdict] = {
-    **dict.fromkeys(("accept", "accepted", "yes"), "accept"),
-    **dict.fromkeys(("reject", "rejected", "no"), "reject"),
+_VERDICT_WORDS: dict[str, Verdict] = {
+    "accept": "accept",
+    "accepted": "accept",
+    "yes": "accept",
+    "reject": "reject",
+    "rejected": "reject",
+    "no": "reject",
     "undecided": "undecided",
 }
 
 
 def digest(*facts: object) -> str:
+    """Return a digest of the facts' ``repr``, which ``verdicts.json`` stores for ``--resume``."""
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 
 def version() -> str:
+    """Return a digest of all that decides what a model is asked."""
     return digest(DESCRIBE, SPOT, JUDGE, SCHEMA, REVISION)
 
 
 def record(goal: str, history: Sequence[dict[str, Any]], subtask: str, step: dict[str, Any]) -> str:
-    facts = {"goal": goal or "not recorded", "earlier_steps": history}
-    facts |= {"subtask": subtask} if subtask else {}
-    return json.dumps({**facts, "step_to_review": step}, ensure_ascii=False, indent=1)
+    """Return the JSON record from which the judge decides about a step."""
+    facts: dict[str, Any] = {"goal": goal or "not recorded", "earlier_steps": history}
+    if subtask:
+        facts["subtask"] = subtask
+    facts["step_to_review"] = step
+    return json.dumps(facts, ensure_ascii=False, indent=1)
 
 
 def one_line(text: str) -> str:
+    """Return text on one line, cut to ``MAX_TEXT`` characters."""
     return " ".join(text.split())[:MAX_TEXT]
 
 
 def read_judgement(reply: str) -> tuple[Verdict, str]:
-    """The last verdict in a reply, whatever surrounds it. A reply with none is undecided."""
+    """Return the last verdict in a reply and its reason. A reply with none is undecided."""
     reply = reply[-MAX_REPLY:]
-    found: dict[str, Any] = {"verdict": reply}
-    for brace in re.finditer(r'\{\s*"', reply):
-        with contextlib.suppress(ValueError, RecursionError):
-            data, _ = json.JSONDecoder(strict=False).raw_decode(reply, brace.start())
-            data = {key.strip().lower(): value for key, value in data.items()}
-            found = data if "verdict" in data else found
-    if verdict := _WORDS.get(str(found["verdict"]).strip(' \n.*"').lower()):
-        return verdict, one_line(str(found.get("reason") or "the model gave no reason"))
-    return "undecided", f"the model's reply holds no verdict: {one_line(reply)[:200]!r}"
+    judgements = [found for found in _json_objects(reply) if "verdict" in found]
+    # With no JSON in it, the reply may be the bare word.
+    judgement = judgements[-1] if judgements else {"verdict": reply}
+    word = str(judgement["verdict"]).strip(' \n.*"').lower()
+    if word not in _VERDICT_WORDS:
+        return "undecided", f"the model's reply holds no verdict: {one_line(reply)[:200]!r}"
+    reason = judgement.get("reason") or "the model gave no reason"
+    return _VERDICT_WORDS[word], one_line(str(reason))
+
+
+def _json_objects(text: str) -> Iterator[dict[str, Any]]:
+    """Yield each JSON object in a text, whatever surrounds it, with its keys in lower case."""
+    decoder = json.JSONDecoder(strict=False)
+    for opening in re.finditer(r'\{\s*"', text):
+        try:
+            found, _ = decoder.raw_decode(text, opening.start())
+        except (ValueError, RecursionError):
+            continue
+        yield {key.strip().lower(): value for key, value in found.items()}

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.action import TAPS
-from ..core.element import Element, short_class, short_id
+from ..core.element import Element, Point, short_class, short_id
 from ..core.episode import Episode, Step
 from ..core.loops import Loop, find_loops
-from ..core.screen import Screen
+from ..core.screen import Screen, encoded_screenshot
 from ..core.touch import touch_point
 from .prompts import one_line
-from .regions import Point, Regions, find_nodes, find_regions, leaves
+from .regions import Regions, find_nodes, find_regions, leaves
 from .trace import Label, Trace
 
 #: The kinds of action that a model can be asked about, with their types.
@@ -24,17 +24,20 @@ MAX_LABELS = 8
 
 @dataclass
 class Question:
-    """One step. Every step has one, for the history; a model judges those that are ``checked``."""
+    """What is known of one step. Every step has one, since later steps need it as history."""
 
     index: int
     turn: int
-    #: As a model is told it, and as a user is.
+    #: The action as a model is told it.
     action: str
+    #: The action as a user is shown it.
     shown: str
     subtask: str
     error: str | None
+    #: What code says of the step, if it is part of a loop.
     loop: str | None
     label: Label | None
+    #: Whether it is a valid step of a kind that is to be judged.
     checked: bool
     regions: Regions | None = None
     size: tuple[int, int] = (0, 0)
@@ -42,58 +45,72 @@ class Question:
     #: The target as the hierarchy has it, for when no model has described it.
     outline: str = ""
 
-    def facts(self, pixels: bool) -> list[object]:
-        """All that the answers depend on."""
-        image = self.screenshot if pixels else None
-        checksum = image and zlib.crc32(image.read_bytes() if isinstance(image, Path) else image)
+    def facts(self, with_pixels: bool) -> list[object]:
+        """Return all that the answers depend on. Stored digests are made of this list."""
+        checksum = None
+        if with_pixels:
+            image = encoded_screenshot(Screen(screenshot=self.screenshot))
+            checksum = None if image is None else zlib.crc32(image)
         return [self.action, self.subtask, self.error, self.regions, self.outline, checksum]
 
 
 def questions(trace: Trace, actions: Collection[str]) -> list[Question]:
+    """Return a question for each step. ``actions`` are the keys of ``ACTIONS`` to be judged."""
     episode = trace.episode
-    types = [name for kind in actions for name in ACTIONS[kind]]
-    loops = {loop.index: _explain(loop, episode) for loop in find_loops(episode)}
+    checked_types = [action_type for kind in actions for action_type in ACTIONS[kind]]
+    loops = {loop.index: _explain_loop(loop, episode) for loop in find_loops(episode)}
     found = []
     for index, (step, screen) in enumerate(zip(episode.steps, episode.screens, strict=False)):
+        is_of_checked_type = step.action is not None and step.action.action_type in checked_types
         question = Question(
             index,
             step.turn,
-            action=_say(step),
-            shown=str(step).partition(". ")[2],
+            action=_action_for_model(step),
+            shown=str(step).removeprefix(f"{step.turn}. "),
             subtask=step.subtask,
             error=step.error,
             loop=loops.get(index),
             label=trace.labels.get(index),
-            checked=bool(step.action and step.action.action_type in types and not step.error),
+            checked=is_of_checked_type and not step.error,
         )
-        if all(screen.size) and (point := _point(step, screen)):
-            detected, field = trace.detected.get(index), trace.fields.get(index)
-            question.regions = find_regions(screen, point, detected, field)
-            question.size, question.screenshot = screen.size, screen.screenshot
-            question.outline = _outline(screen, question.regions.point)
+        point = _point_of_effect(step, screen) if all(screen.size) else None
+        if point:
+            regions = find_regions(
+                screen, point, trace.detected.get(index), trace.fields.get(index)
+            )
+            question.regions = regions
+            question.size = screen.size
+            question.screenshot = screen.screenshot
+            question.outline = _outline(screen, regions.point)
         found.append(question)
     return found
 
 
-def _point(step: Step, screen: Screen) -> Point | None:
-    if point := touch_point(step, screen):
+def _point_of_effect(step: Step, screen: Screen) -> Point | None:
+    """Return where a step touched or, if it only typed, the middle of the focused field."""
+    point = touch_point(step, screen)
+    if point:
         return point
     if step.action and step.action.action_type == "input_text" and not step.error:
-        focused = (node for node in screen.nodes if node.editable and node.focused)
-        return next((node.bounds.center for node in focused), None)
+        for node in screen.nodes:
+            if node.editable and node.focused:
+                return node.bounds.center
     return None
 
 
-def _say(step: Step) -> str:
-    """An index or a pixel means nothing to a judge who does not see the screen."""
-    if not step.action:
-        return "none" if step.error else one_line(step.thought) or "not recorded"
-    facts = step.action.to_dict()
-    shown = (f"{key}={facts[key]!r}" for key in list(facts)[1:] if key not in ("index", "x", "y"))
-    return " ".join([step.action.action_type, *shown])
+def _action_for_model(step: Step) -> str:
+    """Put an action into words without its index or pixels, which mean nothing to the judge."""
+    if step.action is None:
+        if step.error:
+            return "none"
+        return one_line(step.thought) or "not recorded"
+    arguments = step.action.without_place().to_dict()
+    words = [arguments.pop("action_type")]
+    words += [f"{name}={value!r}" for name, value in arguments.items()]
+    return " ".join(words)
 
 
-def _explain(loop: Loop, episode: Episode) -> str:
+def _explain_loop(loop: Loop, episode: Episode) -> str:
     earlier = episode.steps[loop.repeats].turn
     if loop.length == 1:
         return f"a loop: it repeats step {earlier}, which changed nothing"
@@ -103,19 +120,37 @@ def _explain(loop: Loop, episode: Episode) -> str:
 
 
 def _outline(screen: Screen, point: Point) -> str:
-    def labels(node: Element) -> str:
-        texts = dict.fromkeys(n.label[:100] for n in (node, *leaves(node, screen)) if n.label)
-        return ", ".join(f'"{text}"' for text in list(texts)[:MAX_LABELS])
-
+    """Describe the control at a point from the hierarchy, in the form that a model is asked for."""
     control, group = find_nodes(screen, point)
     if control is None:
         return "What: no control that the hierarchy knows of." if screen.roots else ""
-    name = short_id(control)
-    facts = [short_class(control), labels(control), name and f"id {name}"]
-    facts += ["on" if node.checked else "off" for node in control.walk() if node.checkable][:1]
-    facts += ["selected" * control.selected, "disabled" * (not control.enabled)]
-    near = labels(group) if group and group is not control else ""
-    where = [near and f"in a group with {near}", screen.activity or control.package]
-    parts = (("What", facts), ("Where", where))
-    lines = (f"{title}: {', '.join(filter(None, part))}." for title, part in parts if any(part))
-    return one_line(" ".join(lines))
+
+    what = [short_class(control), _quoted_labels(control, screen)]
+    if short_id(control):
+        what.append(f"id {short_id(control)}")
+    switch = next((node for node in control.walk() if node.checkable), None)
+    if switch:
+        what.append("on" if switch.checked else "off")
+    if control.selected:
+        what.append("selected")
+    if not control.enabled:
+        what.append("disabled")
+
+    where = []
+    neighbours = _quoted_labels(group, screen) if group and group is not control else ""
+    if neighbours:
+        where.append(f"in a group with {neighbours}")
+    where.append(screen.activity or control.package)
+    return one_line(f"{_sentence('What', what)} {_sentence('Where', where)}")
+
+
+def _quoted_labels(node: Element, screen: Screen) -> str:
+    labels = [part.label[:100] for part in (node, *leaves(node, screen)) if part.label]
+    distinct = list(dict.fromkeys(labels))
+    return ", ".join(f'"{label}"' for label in distinct[:MAX_LABELS])
+
+
+def _sentence(title: str, facts: list[str]) -> str:
+    """Join the facts that are not empty after a title. With none, return an empty string."""
+    joined = ", ".join(fact for fact in facts if fact)
+    return f"{title}: {joined}." if joined else ""

@@ -11,27 +11,40 @@ from ..storage.traces import read_trace
 from . import treeoflens
 from .trace import Trace
 
+#: A user may name one of these files in place of its folder.
+_MAIN_FILES = (EPISODE, "run.json", treeoflens.INDEX, *treeoflens.STATUS)
+
 
 def trace_folders(paths: Iterable[Path]) -> list[Path]:
-    """The traces of runs and data sets, and those that are named themselves; each once."""
-    found = {folder.resolve(): folder for path in paths for folder in _expand(path)}
-    return list(found.values())
+    """Return the folder of each trace, once. A path is a trace, a run or a data set."""
+    folders = {}
+    for path in paths:
+        for folder in _traces_in(path):
+            folders[folder.resolve()] = folder
+    return list(folders.values())
 
 
-def _expand(path: Path) -> Iterator[Path]:
-    if path.name in (EPISODE, "run.json", treeoflens.INDEX, *treeoflens.STATUS) and path.is_file():
+def _traces_in(path: Path) -> Iterator[Path]:
+    if path.name in _MAIN_FILES and path.is_file():
         path = path.parent
     if (path / "run.json").exists():
         for result in final(RunFolder(path).results(), reruns=True):
             if result.trace and result.outcome != "error":
                 yield inside(path, result.trace)
-    elif (path / treeoflens.INDEX).exists() and not (path / "ui_states").exists():  # not DroidRun's
-        yield from (inside(path, name) for name in treeoflens.read_index(path / treeoflens.INDEX))
+    elif _is_data_set(path):
+        for name in treeoflens.read_index(path / treeoflens.INDEX):
+            yield inside(path, name)
     else:
         yield path
 
 
+def _is_data_set(folder: Path) -> bool:
+    """Whether a folder has Tree-of-Lens's index. A DroidRun trace has a file of the same name."""
+    return (folder / treeoflens.INDEX).exists() and not (folder / "ui_states").exists()
+
+
 def load(folder: Path) -> Trace:
+    """Read a trace in any known format, with a detector's boxes if they lie beside it."""
     status = treeoflens.status_file(folder)
     trace = treeoflens.read_trajectory(status) if status else Trace(read_trace(folder), folder)
     if (folder / treeoflens.BOXES).exists():

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import astuple, dataclass
 from statistics import fmean, pstdev
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -19,6 +19,8 @@ Figures = dict[str, float | None]
 
 
 class Outcome(NamedTuple):
+    """A step's label, beside the verdict on it."""
+
     label: Label
     verdict: Verdict
     #: Whether code found a loop.
@@ -26,6 +28,8 @@ class Outcome(NamedTuple):
 
 
 class Spread(NamedTuple):
+    """A figure over several repeats."""
+
     mean: float
     #: The population standard deviation, as in the paper.
     deviation: float
@@ -40,8 +44,16 @@ class Confusion:
     tn: float  # wrong, rejected
     fp: float  # wrong, accepted
 
+    @classmethod
+    def of(cls, outcomes: Sequence[Outcome]) -> Confusion:
+        """Count the outcomes. An undecided step is in none of the four counts."""
+        right = Counter(outcome.verdict for outcome in outcomes if outcome.label == "right")
+        wrong = Counter(outcome.verdict for outcome in outcomes if outcome.label != "right")
+        return cls(tp=right["accept"], fn=right["reject"], tn=wrong["reject"], fp=wrong["accept"])
+
     def rates(self) -> Figures:
-        tp, fn, tn, fp = self.tp, self.fn, self.tn, self.fp
+        """Return the usual rates, with precision, recall and F1 for both classes."""
+        tp, fn, tn, fp = astuple(self)
         return {
             "accuracy": _ratio(tp + tn, tp + fn + tn + fp),
             "TPR": _ratio(tp, tp + fn),
@@ -58,53 +70,67 @@ class Confusion:
 
 
 def counts(outcomes: Sequence[Outcome]) -> Figures:
-    seen = Counter((outcome.label == "right", outcome.verdict) for outcome in outcomes)
+    """Return the counts of one repeat, under the titles that they have in the table."""
+    confusion = Confusion.of(outcomes)
     return {
-        "TP (right, accepted)": seen[True, "accept"],
-        "FN (right, rejected)": seen[True, "reject"],
-        "TN (wrong, rejected)": seen[False, "reject"],
-        "FP (wrong, accepted)": seen[False, "accept"],
-        "undecided": seen[True, "undecided"] + seen[False, "undecided"],
+        "TP (right, accepted)": confusion.tp,
+        "FN (right, rejected)": confusion.fn,
+        "TN (wrong, rejected)": confusion.tn,
+        "FP (wrong, accepted)": confusion.fp,
+        "undecided": sum(outcome.verdict == "undecided" for outcome in outcomes),
     }
 
 
 def rates(outcomes: Sequence[Outcome]) -> Figures:
-    """Undecided steps are in none of the confusion's rates."""
-    confusion = Confusion(*(count or 0 for count in list(counts(outcomes).values())[:4]))
+    """Return the rates of one repeat, and how well loops are found."""
     loops = [outcome for outcome in outcomes if outcome.label == "loop"]
     right = [outcome for outcome in outcomes if outcome.label == "right"]
-    return confusion.rates() | {
-        "loops: found by code": _ratio(sum(o.loop for o in loops), len(loops)),
-        "loops: rejected at all": _ratio(sum(o.verdict == "reject" for o in loops), len(loops)),
-        "right, taken for a loop": _ratio(sum(o.loop for o in right), len(right)),
+    loops_found = sum(outcome.loop for outcome in loops)
+    loops_rejected = sum(outcome.verdict == "reject" for outcome in loops)
+    false_loops = sum(outcome.loop for outcome in right)
+    return Confusion.of(outcomes).rates() | {
+        "loops: found by code": _ratio(loops_found, len(loops)),
+        "loops: rejected at all": _ratio(loops_rejected, len(loops)),
+        "right, taken for a loop": _ratio(false_loops, len(right)),
     }
 
 
 def over_repeats(repeats: Sequence[Figures]) -> dict[str, Spread | None]:
-    """Each figure, over the repeats in which it is defined."""
-    values = {n: [v for each in repeats if (v := each[n]) is not None] for n in repeats[0]}
-    return {name: Spread(fmean(v), pstdev(v)) if v else None for name, v in values.items()}
+    """Return the spread of each figure, over the repeats in which it is defined."""
+    spreads = {}
+    for name in repeats[0]:
+        values = [figures[name] for figures in repeats]
+        defined = [value for value in values if value is not None]
+        spreads[name] = Spread(fmean(defined), pstdev(defined)) if defined else None
+    return spreads
 
 
 def accept_everything(outcomes: Iterable[Outcome]) -> list[Outcome]:
+    """Return the outcomes that a verifier would have which accepts every step."""
     return [Outcome(outcome.label, "accept") for outcome in outcomes]
 
 
-def labelled(reviews: Sequence[Review]) -> list[list[Outcome]]:
-    """For each repeat that all have had, the outcomes of the checked steps that have labels."""
-    reviews = [review for review in reviews if any(q.label for q in review.questions)]
+def labelled_outcomes(reviews: Sequence[Review]) -> list[list[Outcome]]:
+    """Return the outcomes of the labelled steps, for each repeat that all reviews have had."""
+    labelled = [review for review in reviews if any(each.label for each in review.questions)]
+    repeat_count = min((review.verdicts.repeats for review in labelled), default=0)
+    repeats = []
+    for repeat in range(repeat_count):
+        repeats.append([outcome for review in labelled for outcome in _outcomes(review, repeat)])
+    return repeats
 
-    def outcomes(review: Review, repeat: int) -> Iterable[Outcome]:
-        for question in review.questions:
-            if question.checked and question.label:
-                # With no model, whatever is no loop passes.
-                verdict: Verdict = "reject" if question.loop else "accept"
-                if review.verdicts.model and not question.loop:
-                    verdict = review.steps[question.index].answers[repeat].verdict or "undecided"
-                yield Outcome(question.label, verdict, bool(question.loop))
 
-    repeats = range(min((review.verdicts.repeats for review in reviews), default=0))
-    return [[o for review in reviews for o in outcomes(review, repeat)] for repeat in repeats]
+def _outcomes(review: Review, repeat: int) -> Iterator[Outcome]:
+    for question in review.questions:
+        if not question.checked or question.label is None:
+            continue
+        if question.loop:
+            yield Outcome(question.label, "reject", loop=True)
+        elif review.verdicts.model:
+            answer = review.steps[question.index].answers[repeat]
+            yield Outcome(question.label, answer.verdict or "undecided")
+        else:  # With no model, whatever is no loop passes.
+            yield Outcome(question.label, "accept")
 
 
 def _ratio(part: float, whole: float) -> float | None:

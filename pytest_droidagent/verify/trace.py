@@ -14,7 +14,7 @@ Label = Literal["right", "wrong", "loop"]
 
 @dataclass
 class Trace:
-    """Each mapping is keyed by the place in ``episode.steps``."""
+    """An episode to verify, and its folder. Each mapping is keyed by a step's index."""
 
     episode: Episode
     folder: Path

@@ -19,13 +19,20 @@ T = TypeVar("T")
 
 INDEX = "trajectory.json"
 BOXES = "image_to_bbox_and_scores.json"
-#: As their detector's script leaves it, and as it was before.
-STATUS = "plan_execution_annotated_local_status.json", "plan_execution_annotated_status.json"
+#: The names of a trajectory's status file: after their detector's script has run, and before.
+STATUS = ("plan_execution_annotated_local_status.json", "plan_execution_annotated_status.json")
 #: The ``failedReason`` by which their labels mark a loop.
 LOOP_REASON = "finished but recursively execute"
 #: The least scores at which they keep a box.
-CONTROL_SCORE, GROUP_SCORE = 0.05, 0.15
-_PLAIN = {"response": "status", "back": "navigate_back", "home": "navigate_home", "wait": "wait"}
+CONTROL_SCORE = 0.05
+GROUP_SCORE = 0.15
+#: Their actions that take no arguments, with our names for them.
+_SIMPLE_ACTIONS = {
+    "response": "status",
+    "back": "navigate_back",
+    "home": "navigate_home",
+    "wait": "wait",
+}
 
 _Pixels = Annotated[float, Field(ge=-1e6, le=1e6)]
 
@@ -43,6 +50,8 @@ class _Bound(BaseModel):
 
 
 class _Execution(BaseModel, coerce_numbers_to_str=True):
+    """One step of a status file."""
+
     image: str | None = None
     action: str | None = None
     description: str | None = None
@@ -64,12 +73,24 @@ class _Execution(BaseModel, coerce_numbers_to_str=True):
 
     @property
     def field(self) -> Bounds | None:
+        """The text field of an input."""
         if self.bound is None or self.kind != "input":
             return None
-        return Bounds(*map(round, self.bound.model_dump().values()))
+        box = self.bound
+        return Bounds(round(box.left), round(box.top), round(box.right), round(box.bottom))
+
+    @property
+    def point(self) -> tuple[float, float] | None:
+        """The middle of an input's field, or else the step's position."""
+        if self.field:
+            return self.field.center
+        if self.position:
+            return self.position.x, self.position.y
+        return None
 
     @property
     def label(self) -> Label:
+        """The data set's label. Only a wrong step has an evaluation."""
         if self.action_evaluation is None:
             return "right"
         reason = str(self.action_evaluation.get("failedReason"))
@@ -81,6 +102,8 @@ class _Plan(BaseModel):
 
 
 class _Status(BaseModel):
+    """A status file, which holds one trajectory."""
+
     plan: _Plan
     executions: Annotated[list[_Execution], Field(max_length=parts.MAX_SCREENS)]
 
@@ -91,21 +114,26 @@ class _Box(BaseModel):
 
 
 class _Boxes(BaseModel):
+    """What the detector found on one screenshot: controls, and groups of them."""
+
     small_bbox: list[_Box] = []
     large_bbox: list[_Box] = []
 
 
 def status_file(folder: Path) -> Path | None:
+    """Return the status file of a folder, if that holds a Tree-of-Lens trajectory."""
     return next((folder / name for name in STATUS if (folder / name).is_file()), None)
 
 
 def read_index(path: Path) -> list[str]:
+    """Return the names of the trajectory folders that a data set lists."""
     return _read(path, list[str])
 
 
 def read_trajectory(path: Path) -> Trace:
-    """``path`` is the status file. The screens are beside it, wherever it says that they were."""
-    status, folder = _read(path, _Status), path.parent
+    """Read a status file, and the screens beside it, wherever it says that they were."""
+    status = _read(path, _Status)
+    folder = path.parent
     episode = Episode(folder.resolve().name, status.plan.goal, ending="steps", trace=folder)
     trace = Trace(episode, folder)
     for turn, execution in enumerate(status.executions, 1):
@@ -122,20 +150,21 @@ def read_trajectory(path: Path) -> Trace:
 
 
 def read_boxes(path: Path) -> dict[str, Detected]:
-    """The boxes of each screenshot, by its file's name."""
+    """Return the detector's boxes for each screenshot, by the name of its file."""
+    detected = {}
+    for name, boxes in _read(path, dict[str, _Boxes]).items():
+        controls = _confident_boxes(boxes.small_bbox, CONTROL_SCORE)
+        groups = _confident_boxes(boxes.large_bbox, GROUP_SCORE)
+        detected[PureWindowsPath(name).name] = Detected(controls, groups)
+    return detected
 
-    def kept(boxes: list[_Box], least: float) -> list[Bounds]:
-        return [Bounds(*map(round, box.region)) for box in boxes if box.score >= least]
 
-    return {
-        PureWindowsPath(name).name: Detected(
-            kept(boxes.small_bbox, CONTROL_SCORE), kept(boxes.large_bbox, GROUP_SCORE)
-        )
-        for name, boxes in _read(path, dict[str, _Boxes]).items()
-    }
+def _confident_boxes(boxes: list[_Box], least_score: float) -> list[Bounds]:
+    return [Bounds(*map(round, box.region)) for box in boxes if box.score >= least_score]
 
 
 def _folded(text: str) -> str:
+    """Return a keyword without the differences of case and punctuation that the data set has."""
     return unicodedata.normalize("NFKC", text).strip().rstrip(".").lower()
 
 
@@ -152,7 +181,7 @@ def _read(path: Path, shape: type[T]) -> T:
 def _screen(folder: Path, name: str | None) -> Screen:
     if not name:
         return Screen()
-    image = folder / PureWindowsPath(name).name  # which knows both kinds of slash
+    image = folder / PureWindowsPath(name).name  # It splits at both kinds of slash.
     dump = image.with_suffix(".xml")
     if not image.is_file() and not dump.is_file():
         raise UsageError(f"{folder} has neither {image.name} nor {dump.name}")
@@ -161,14 +190,16 @@ def _screen(folder: Path, name: str | None) -> Screen:
 
 def _step(turn: int, execution: _Execution, screen: Screen) -> Step:
     kind = execution.kind
-    point = execution.position and (execution.position.x, execution.position.y)
-    point = execution.field.center if execution.field else point
+    point = execution.point
     if point and kind == "click":
         step = parts.touch(turn, "click", point, screen)
     elif point and kind == "input":
         step = parts.touch(turn, "input_text", point, screen, execution.input)
+    elif kind in _SIMPLE_ACTIONS:
+        step = Step(turn, Action(_SIMPLE_ACTIONS[kind]))
     else:
-        step = Step(turn, Action(_PLAIN[kind]) if kind in _PLAIN else None)
+        step = Step(turn, None)
     step.thought = execution.description or kind
-    step.subtask = str((execution.attributing or {}).get("instruction_step") or "")
+    if execution.attributing:
+        step.subtask = str(execution.attributing.get("instruction_step") or "")
     return step

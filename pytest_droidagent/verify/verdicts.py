@@ -26,8 +26,11 @@ class Answer(BaseModel):
 
 
 class StepVerdict(BaseModel):
-    #: The place in ``episode.steps``, and the number that users see: the agent's turn.
+    """What code and the model said of one step."""
+
+    #: The place in ``episode.steps``.
     index: int
+    #: The number that users see, which is the agent's turn.
     step: int
     action: str
     #: Whether code found the step to be part of a loop, and what it says of it.
@@ -53,15 +56,18 @@ class StepVerdict(BaseModel):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def reason(self) -> str:
+        """Why the step has its verdict."""
         if self.loop:
             return self.loop
-        if answer := next((a for a in self.answers if a.verdict == self.verdict), None):
-            return answer.reason
+        for answer in self.answers:
+            if answer.verdict == self.verdict:
+                return answer.reason
         judged = all(answer.verdict for answer in self.answers)
         return "the repeats disagree" if judged else "not judged yet"
 
     @property
     def description(self) -> str:
+        """What the first repeat that was answered saw at the touched spot."""
         return next((answer.description for answer in self.answers if answer.description), "")
 
     def __repr__(self) -> str:
@@ -69,6 +75,8 @@ class StepVerdict(BaseModel):
 
 
 class Verdicts(BaseModel):
+    """The verdicts on one episode's steps, as ``verdicts.json`` holds them."""
+
     #: ``None`` if only loops were looked for.
     model: str | None = None
     #: Digests of the prompts and of the episode, by which a resumed run knows them for its own.
@@ -97,21 +105,26 @@ class Verdicts(BaseModel):
 
     @property
     def first_suspect(self) -> StepVerdict | None:
+        """The first step that was rejected."""
         return next(iter(self.rejected), None)
 
     def write(self, folder: Path) -> None:
+        """Store them as ``verdicts.json`` in the folder."""
         write_json(folder / VERDICTS, "verdicts", VERSION, self.model_dump())
 
     def __repr__(self) -> str:
-        rejected, undecided = len(self.rejected), len(self.undecided)
+        rejected = len(self.rejected)
+        undecided = len(self.undecided)
         return f"<Verdicts on {len(self.steps)} steps: {rejected} rejected, {undecided} undecided>"
 
 
 def read_verdicts(folder: Path) -> Verdicts | None:
-    """The verdicts that are stored in an episode's folder, if it has any."""
-    if not (path := folder / VERDICTS).exists():
+    """Return the verdicts that are stored in an episode's folder, if it has any."""
+    path = folder / VERDICTS
+    if not path.exists():
         return None
     verdicts = read_as(Verdicts, path, "verdicts", VERSION)
-    for name in (name for step in verdicts.steps for name in step.lenses):
-        inside(folder, name)
+    for step in verdicts.steps:
+        for name in step.lenses:
+            inside(folder, name)  # This refuses a path that leads out of the folder.
     return verdicts
