@@ -4,6 +4,8 @@
     Did a step change anything, be it only a pixel? Scores and loops rest on this.
 ``same_tree``
     The same question of the trees alone, for a look that took no screenshot.
+``screen.same_pixels``
+    The same question of the screenshots alone, for a look that took no dump.
 ``is_at_rest``
     Do two looks with no action between them agree?
 ``same_page``

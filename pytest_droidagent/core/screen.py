@@ -116,17 +116,20 @@ class Screen:
             return False
         if self.screenshot is None or other.screenshot is None:
             return True
-        if self.screenshot == other.screenshot:
-            return True
-        if self.pixel_fingerprint == other.pixel_fingerprint:
-            return True
-        ticking = [node.bounds for node in (*self.ticking, *other.ticking)]
-        if not ticking:
-            return False
-        return _pixel_digest(self, ticking) == _pixel_digest(other, ticking)
+        return same_pixels(self, other)
 
     def __repr__(self) -> str:
         return f"<Screen {self.activity or '?'}, {len(self.elements)} elements>"
+
+
+def same_pixels(a: Screen, b: Screen) -> bool:
+    """Whether two screenshots agree, but for the status bar and what ticks in either tree."""
+    if a.screenshot == b.screenshot or a.pixel_fingerprint == b.pixel_fingerprint:
+        return True
+    ticking = [node.bounds for node in a.ticking + b.ticking]
+    if not ticking:
+        return False
+    return _pixel_digest(a, ticking) == _pixel_digest(b, ticking)
 
 
 def is_in_status_bar(element: Element, screen: Screen) -> bool:

@@ -11,6 +11,7 @@ from pytest_droidagent.core.element import Bounds
 from pytest_droidagent.core.episode import Step
 from pytest_droidagent.core.loops import find_loops
 from pytest_droidagent.core.score import Scoring
+from pytest_droidagent.core.screen import same_pixels
 
 
 def screen(text, name="", *, within="", others=(), dot=None, **attributes):
@@ -79,6 +80,12 @@ def test_a_change_beside_a_tick_counts():
     earlier = screen("0:07", "timer", others=["Start"])
     assert not earlier.same_as(screen("0:08", "timer", others=["Pause"]))
     assert not earlier.same_as(screen("0:08", "timer", others=["Start"], dot=(150, 110)))
+
+
+def test_one_tree_is_enough_to_tell_a_tick_in_two_screenshots():
+    earlier = screen("0:07", "timer")
+    assert same_pixels(earlier, Screen(screenshot=screen("0:08").screenshot))
+    assert not same_pixels(earlier, Screen(screenshot=screen("0:08", dot=(150, 110)).screenshot))
 
 
 def test_between_two_looks_any_time_may_differ_but_nothing_else():
