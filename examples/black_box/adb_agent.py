@@ -23,7 +23,8 @@ def labels():
     found = {}
     for node in ElementTree.fromstring(dump[: dump.rindex(">") + 1]).iter("node"):
         left, top, right, bottom = json.loads(node.get("bounds").replace("][", ","))
-        if text := node.get("text"):
+        text = node.get("text")
+        if text:
             found[text] = (left + right) // 2, (top + bottom) // 2
     return found
 
@@ -46,7 +47,8 @@ def main(goal):
     while True:
         screen = labels()
         messages.append({"role": "user", "content": "\n".join(screen)})
-        if (reply := ask(messages)) == "DONE":
+        reply = ask(messages)
+        if reply == "DONE":
             return
         messages.append({"role": "assistant", "content": reply})
         adb("shell", "input", "tap", *map(str, screen[reply]))

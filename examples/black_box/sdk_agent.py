@@ -28,7 +28,8 @@ def run(goal, max_steps):
             completion = client.chat.completions.create(
                 model="gpt-4o-mini", messages=[*messages, {"role": "user", "content": shown}]
             )
-            if (reply := completion.choices[0].message.content.strip()) == "DONE":
+            reply = completion.choices[0].message.content.strip()
+            if reply == "DONE":
                 return
             messages.append({"role": "assistant", "content": reply})
             left, top, right, bottom = json.loads(boxes[reply].replace("][", ","))

@@ -21,7 +21,8 @@ _DELETE = [tap(description="Delete"), tap("OK")]
 
 def _brightness(params: Params) -> Iterable[Move]:
     def slide(screen: Screen) -> Step:
-        if (slider := screen.find(resource_id="slider")) is None:
+        slider = screen.find(resource_id="slider")
+        if slider is None:
             raise LookupError(f"the brightness slider is not on {screen}")
         box = slider.bounds
         x = box.right - 1 if params["max_or_min"] == "max" else box.left
@@ -75,8 +76,8 @@ def _move_note(params: Params) -> Iterable[Move]:
 
 
 def _draft_contact(params: Params) -> Iterable[Move]:
-    first, last = params["first"], params["last"]
-    return routes.draft_contact(first, last, params["phone"], params["phone_label"])
+    name = params["first"], params["last"]
+    return routes.draft_contact(*name, params["phone"], params["phone_label"])
 
 
 def _add_expenses_from_note(params: Params) -> Iterable[Move]:
@@ -84,7 +85,8 @@ def _add_expenses_from_note(params: Params) -> Iterable[Move]:
 
 
 def _move_file(params: Params) -> Iterable[Move]:
-    source, destination = params["source_folder"], params["destination_folder"]
+    source = params["source_folder"]
+    destination = params["destination_folder"]
     return routes.move_file(source, params["file_name"], destination)
 
 
