@@ -6,7 +6,7 @@ import time
 
 from ..core import hierarchy
 from ..core.errors import HierarchyError
-from ..core.screen import Screen
+from ..core.screen import Screen, same_pixels
 from . import capture, dumpsys
 from .capture import NEVER_IDLE, BadCapture
 from .link import Link
@@ -66,11 +66,7 @@ class AdbObserver:
             now.screenshot = capture.whole_png(png)
         except BadCapture:
             return False
-        if now.activity != screen.activity:
-            return False
-        if now.screenshot == screen.screenshot:
-            return True
-        return now.pixel_fingerprint == screen.pixel_fingerprint
+        return now.activity == screen.activity and same_pixels(screen, now)
 
     def _capture(self, screenshot: bool, time_limit: float | None = None) -> Screen:
         dump_command = f"uiautomator dump {_FILE} 2>&1"
