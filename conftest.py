@@ -34,6 +34,13 @@ def pytest_runtest_setup(item):
         pytest.skip("android_world is not installed; it is not on PyPI")
 
 
+@pytest.fixture
+def pytester(pytester, monkeypatch):
+    """Inner runs keep their order: pytest-randomly is off unless a test asks for it."""
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:randomly")
+    return pytester
+
+
 @pytest.fixture(scope="session")
 def _imported():
     """pytester forgets what a run imports, and extension modules cannot be imported twice."""

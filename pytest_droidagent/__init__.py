@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .agents.journal import Journal
     from .core.action import Action
-    from .core.episode import Episode
+    from .core.episode import Episode, Step
     from .core.errors import DeviceError, InvalidAction
+    from .core.result import Result
     from .core.screen import Element, Screen
     from .devices.device import Device
+    from .plugin.emulator import Emulator
+    from .storage.run import Run, read_run
     from .tasks.task import Task
 
 __all__ = [
@@ -17,11 +20,16 @@ __all__ = [
     "Device",
     "DeviceError",
     "Element",
+    "Emulator",
     "Episode",
     "InvalidAction",
     "Journal",
+    "Result",
+    "Run",
     "Screen",
+    "Step",
     "Task",
+    "read_run",
 ]
 
 # pytest imports this package in every run, so each name is imported on first use.
@@ -30,11 +38,16 @@ _HOMES = {
     "Device": "devices.device",
     "DeviceError": "core.errors",
     "Element": "core.screen",
+    "Emulator": "plugin.emulator",
     "Episode": "core.episode",
     "InvalidAction": "core.errors",
     "Journal": "agents.journal",
+    "Result": "core.result",
+    "Run": "storage.run",
     "Screen": "core.screen",
+    "Step": "core.episode",
     "Task": "tasks.task",
+    "read_run": "storage.run",
 }
 
 

@@ -1,6 +1,7 @@
 """The rules of docs/architecture.md."""
 
 import ast
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -41,17 +42,45 @@ def test_imports_point_upwards(layer):
     assert wrong == []
 
 
+def module_name(path):
+    return ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__")
+
+
+def test_no_imports_go_round_in_a_circle():
+    """Imports inside functions count too, and those for types alone."""
+    modules = {module_name(path): path for path in PACKAGE.rglob("*.py")}
+    graph = {}
+    for module, path in modules.items():
+        named = {name if name in modules else name.rpartition(".")[0] for name in imports(path)}
+        graph[module] = (named & modules.keys()) - {module}
+    assert len(list(TopologicalSorter(graph).static_order())) == len(modules)
+
+
+def test_private_names_of_pytest_are_used_in_one_module():
+    users = [
+        module_name(path)
+        for path in PACKAGE.rglob("*.py")
+        if any(name.startswith("_pytest.") for name in imports(path))
+    ]
+    assert users == ["pytest_droidagent.plugin.internals"]
+
+
 def test_the_public_names_are_kept():
     names = [
         "Action",
         "Device",
         "DeviceError",
         "Element",
+        "Emulator",
         "Episode",
         "InvalidAction",
         "Journal",
+        "Result",
+        "Run",
         "Screen",
+        "Step",
         "Task",
+        "read_run",
     ]
     assert [
         getattr(pytest_droidagent, name).__name__ for name in names

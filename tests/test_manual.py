@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pytest_droidagent.plugin import option
+from pytest_droidagent.runner import options
 
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"
@@ -49,12 +49,12 @@ def test_the_readme_lists_every_page():
 
 
 def test_the_manual_names_the_options_that_there_are():
-    declared = {each.flag for each in option.declared()}
+    declared = {each.flag for each in options.declared()}
     named = {flag for page in PAGES for flag in re.findall(r"--droid-[\w-]*\w", text(page))}
     assert named == declared
     index = text("docs/options.md")
     assert [
-        each.name for each in option.declared() if not re.search(rf"[-`]{each.name}[ `]", index)
+        each.name for each in options.declared() if not re.search(rf"[-`]{each.name}[ `]", index)
     ] == []
 
 

@@ -14,13 +14,14 @@ from random import Random
 
 from variations import variations
 
+from pytest_droidagent.agents import stepping
 from pytest_droidagent.agents.live import LiveEpisode
 from pytest_droidagent.agents.scripted import Scripted
 from pytest_droidagent.core.score import Scoring
 from pytest_droidagent.devices.device import Device
 from pytest_droidagent.devices.link import Link, Server
 from pytest_droidagent.devices.settle import Settling
-from pytest_droidagent.runner import agents, suites
+from pytest_droidagent.runner import suites
 from pytest_droidagent.runner.episode import new_episode, run_episode
 from pytest_droidagent.simulator.server import Simulator
 from pytest_droidagent.states.explaining import headline
@@ -50,7 +51,7 @@ def play(spec, device, seed, trial, variation, folder):
         task.max_steps = 200
         writer = EpisodeWriter(folder)
         live = LiveEpisode(new_episode(task), task, writer.keep)
-        run_episode(live, lambda: agents.play(Scripted(moves), live), Scoring())
+        run_episode(live, lambda: stepping.play(Scripted(moves).step, live), Scoring())
         writer.write(live.episode)
     return live.episode
 

@@ -3,32 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Generator
-from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import Any
 
 import pytest
 
-from . import hooks, option
-from .keys import CASE_FIXTURE, RUN, RUN_FIXTURE
-
-if TYPE_CHECKING:
-    from .run import Run
-
-#: Each has options and hooks of its own. Of two plain hooks, the later one's runs first.
-_PARTS = (
-    *("options", "fixtures", "distribution"),
-    *("agents", "audit", "blackbox", "devices", "gate", "models"),
-    *("report", "resume", "sharding", "states", "verify"),
-)
+from . import channels, fixtures, hooks, internals, options
+from .names import CASE_FIXTURE, is_ours
 
 
 def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
     pluginmanager.add_hookspecs(hooks)
-    # We have no assertions to rewrite, and rewriting ignores the bytecode that pip compiled.
-    getattr(pluginmanager.rewrite_hook, "_must_rewrite", set()).discard("pytest_droidagent")
+    internals.stop_rewriting_our_assertions(pluginmanager)
     # Not through ``pytest_plugins``, which reads every installed entry point once for each name.
-    for name in _PARTS:
-        pluginmanager.register(import_module(f".{name}", __name__))
+    pluginmanager.register(fixtures)
+    pluginmanager.register(channels)
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    options.add_to(parser)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -41,13 +33,17 @@ def pytest_configure(config: pytest.Config) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_sessionstart(session: pytest.Session) -> None:
-    option.validate(session.config)
+    with options.as_usage_error():
+        options.validate(session.config)
 
 
-def activate(config: pytest.Config) -> Run:
-    from .run import Run
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers(config: pytest.Config) -> int | None:
+    if not options.names_a_device(config):
+        return None
+    from ..runner.sources import count_workers
 
-    return config.stash[RUN] if RUN in config.stash else Run.activate(config)
+    return count_workers(options.values_of(config))
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -57,12 +53,40 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         parametrize(metafunc)
 
 
-@pytest.hookimpl(wrapper=True)
+@pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_collection_modifyitems(
     config: pytest.Config, items: list[pytest.Item]
 ) -> Generator[None]:
-    if not any(RUN_FIXTURE in getattr(item, "fixturenames", ()) for item in items):
+    if not any(is_ours(item) for item in items):
         return (yield)
     from .collection import select
 
     return (yield from select(config, items))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_finish(session: pytest.Session) -> None:
+    """Start the run; or on xdist's worker, tell the controller what was collected."""
+    from_xdist = channels.take_workers_ends(session.config)
+    if not (any(is_ours(item) for item in session.items) or options.refusal_of(session.config)):
+        if from_xdist:
+            from_xdist.collected.send(None)
+        return
+    from . import starting
+
+    if from_xdist:
+        starting.start_xdist_worker(session, from_xdist)
+    else:
+        with options.as_usage_error():
+            starting.start_alone(session)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_node_collection_finished(node: Any) -> None:
+    """On xdist's controller, start the run with what the first worker has collected."""
+    collected = channels.receive_collected(node)
+    if collected is not None:
+        from . import starting
+
+        with options.as_usage_error():
+            starting.start_xdist_controller(node.config, collected)

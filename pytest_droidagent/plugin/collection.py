@@ -1,125 +1,207 @@
-"""One item for each task and trial. Nothing here touches a device."""
+"""Makes one item for each task and trial, and selects among them. Nothing here touches a device."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Generator, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Generator, Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple, cast
 
 import pytest
 
 from ..core.episode import Key
 from ..core.errors import UsageError
-from ..runner.suites import check_names
+from ..runner import importing, options, sharding, suites
+from ..runner.attempt import Case
+from ..runner.plan import PlannedItem, settings_of
 from ..tasks.instance import TaskSpec
-from . import activate, options
-from .keys import CASE, CASE_FIXTURE, REFUSAL
+from .names import AGENT_FIXTURE, CASE_FIXTURE, asks_for, is_ours
+from .options import REFUSAL, values_of
+
+#: On an item: its task and trial.
+CASE = pytest.StashKey[Case]()
+_TASKS = pytest.StashKey[list[TaskSpec]]()
 
 
-@dataclass(frozen=True)
-class Case:
-    """What an item runs."""
+def make_project_importable(config: pytest.Config) -> None:
+    importing.make_importable(config.rootpath, config.invocation_params.dir)
 
-    spec: TaskSpec
-    trial: int
-    #: The budget that replaces the task's own.
+
+def _all_tasks(config: pytest.Config) -> list[TaskSpec]:
+    if _TASKS not in config.stash:
+        make_project_importable(config)
+        config.stash[_TASKS] = suites.load(suites.selected(values_of(config)))
+    return config.stash[_TASKS]
+
+
+class _Marker(NamedTuple):
+    only: list[str]
+    excluded: list[str]
     max_steps: int | None
-    variant: str = ""
-    #: From 1 when the gate runs the item again.
-    rerun: int = 0
-
-    @property
-    def id(self) -> str:
-        return f"{self.spec.name}-{self.trial}"
-
-    @property
-    def key(self) -> Key:
-        return Key(self.spec.suite, self.variant, self.spec.name, self.trial)
 
 
-def _marker(
+def _read_marker(
     *names: str,
     tasks: Iterable[str] = (),
     exclude: Iterable[str] = (),
     max_steps: int | None = None,
-) -> tuple[list[str], list[str], int | None]:
-    """The signature of ``pytest.mark.droid``."""
-
-    def listed(value: Iterable[str]) -> list[str]:
-        return [value] if isinstance(value, str) else list(value)
-
+) -> _Marker:
+    """Take the arguments of ``pytest.mark.droid``, whose signature this is."""
     if max_steps is not None and (not isinstance(max_steps, int) or max_steps < 1):
         raise TypeError(f"max_steps must be a whole number from 1, not {max_steps!r}")
-    return [name for value in (*names, tasks) for name in listed(value)], listed(exclude), max_steps
+    only = []
+    for value in (*names, tasks):
+        only += _as_list(value)
+    return _Marker(only, _as_list(exclude), max_steps)
 
 
-def _cases(metafunc: pytest.Metafunc) -> list[Case]:
-    run = activate(metafunc.config)
-    specs, budget = run.tasks, None
+def _as_list(value: Iterable[str]) -> list[str]:
+    return [value] if isinstance(value, str) else list(value)
+
+
+def _cases_of(metafunc: pytest.Metafunc) -> list[Case]:
+    every_task = _all_tasks(metafunc.config)
+    specs = every_task
+    max_steps = None
     source = f"the droid marker of {metafunc.definition.nodeid}"
     for mark in metafunc.definition.iter_markers("droid"):  # the closest comes first
         try:
-            only, excluded, max_steps = _marker(*mark.args, **mark.kwargs)
+            marker = _read_marker(*mark.args, **mark.kwargs)
         except TypeError as error:
-            raise UsageError(f"{source}: {str(error).removeprefix('_marker() ')}") from None
-        check_names([*only, *excluded], run.tasks, source)
-        specs = [s for s in specs if (not only or s.name in only) and s.name not in excluded]
-        budget = budget or max_steps
-    budget = budget or run.settings.max_steps
-    return [Case(spec, trial, budget) for spec in specs for trial in range(run.settings.trials)]
+            raise UsageError(f"{source}: {str(error).removeprefix('_read_marker() ')}") from None
+        suites.check_names([*marker.only, *marker.excluded], every_task, source)
+        if marker.only:
+            specs = [spec for spec in specs if spec.name in marker.only]
+        specs = [spec for spec in specs if spec.name not in marker.excluded]
+        max_steps = max_steps or marker.max_steps
+    settings = settings_of(values_of(metafunc.config), agent_names=())
+    max_steps = max_steps or settings.max_steps
+    return [Case(spec, trial, max_steps) for spec in specs for trial in range(settings.trials)]
 
 
 def parametrize(metafunc: pytest.Metafunc) -> None:
     try:
-        cases = _cases(metafunc)
+        cases = _cases_of(metafunc)
     except UsageError as error:
-        # Held back until the item proves to be selected, so that other tests can still be run.
+        # It is held back until the item proves to be selected, so that other tests can still run.
         metafunc.parametrize(CASE_FIXTURE, [error], ids=["unavailable"], indirect=True)
     else:
         metafunc.parametrize(CASE_FIXTURE, cases, ids=[case.id for case in cases], indirect=True)
 
 
-def _param(item: pytest.Item) -> object:
-    return item.callspec.params.get(CASE_FIXTURE) if hasattr(item, "callspec") else None
+def _parameters(item: pytest.Item) -> dict[str, object]:
+    return dict(item.callspec.params) if hasattr(item, "callspec") else {}
 
 
 def _variant(item: pytest.Item, case: Case) -> str:
-    """The test and its other parameters. With no folder: pytest's rootdir moves too easily."""
+    """Name the test and its other parameters, with no folder: pytest's rootdir moves too easily."""
     test, _, ids = item.nodeid.partition("::")[2].removesuffix("]").partition("[")
-    others = re.sub(rf"(^|-){re.escape(case.id)}(?=-|$)", "", ids, count=1).removeprefix("-")
-    return f"{item.path.name}::{test}" + (f"[{others}]" if others else "")
+    other_ids = re.sub(rf"(^|-){re.escape(case.id)}(?=-|$)", "", ids, count=1).removeprefix("-")
+    if other_ids:
+        return f"{item.path.name}::{test}[{other_ids}]"
+    return f"{item.path.name}::{test}"
 
 
 def select(config: pytest.Config, items: list[pytest.Item]) -> Generator[None]:
-    """Wraps pytest's own selection, which reads the keywords that are set here."""
-    refusals = [param for item in items if isinstance(param := _param(item), UsageError)]
+    """Apply our options around pytest's own selection, which reads the keywords set here."""
     for item in items:
-        if isinstance(case := _param(item), Case):
+        case = _parameters(item).get(CASE_FIXTURE)
+        if isinstance(case, Case):
             item.stash[CASE] = replace(case, variant=_variant(item, case))
             item.extra_keyword_matches.update(case.spec.keywords)
+    refusal = _refusal_among(items)
     try:
-        _apply_options(config, items)
+        _select_by_name(config, items)
     except UsageError as error:
         config.stash[REFUSAL] = str(error)
     yield
-    if items:
-        refusals = [param for item in items if isinstance(param := _param(item), UsageError)]
-    if refusals:
-        config.stash[REFUSAL] = str(refusals[0])
+    if items:  # otherwise -k may have named a task of the suite that could not be loaded
+        refusal = _refusal_among(items)
+    if refusal:
+        config.stash[REFUSAL] = refusal
+    _select_shard(config, items)
 
 
-def _apply_options(config: pytest.Config, items: list[pytest.Item]) -> None:
-    cases = {item: item.stash[CASE] for item in items if CASE in item.stash}
-    if not cases:
+def _refusal_among(items: Sequence[pytest.Item]) -> str | None:
+    for item in items:
+        case = _parameters(item).get(CASE_FIXTURE)
+        if isinstance(case, UsageError):
+            return str(case)
+    return None
+
+
+def _select_by_name(config: pytest.Config, items: list[pytest.Item]) -> None:
+    if not any(CASE in item.stash for item in items):
         return
-    only, excluded = options.TASKS.get(config), options.EXCLUDE.get(config)
-    first, tasks = options.START_FROM.get(config), activate(config).tasks
-    check_names(only, tasks, options.TASKS.flag)
-    check_names(excluded, tasks, options.EXCLUDE.flag)
-    check_names([first] if first else [], tasks, options.START_FROM.flag)
-    wanted = {name for name in only or (t.name for t in tasks) if name >= (first or "")}
-    wanted -= set(excluded)
-    unwanted = {item: case for item, case in cases.items() if case.spec.name not in wanted}
-    if unwanted:
-        items[:] = [item for item in items if item not in unwanted]
-        config.hook.pytest_deselected(items=list(unwanted))
+    values = values_of(config)
+    tasks = _all_tasks(config)
+    suites.check_names(values[options.TASKS], tasks, options.TASKS.flag)
+    suites.check_names(values[options.EXCLUDE], tasks, options.EXCLUDE.flag)
+    wanted = set(values[options.TASKS] or (task.name for task in tasks))
+    wanted -= set(values[options.EXCLUDE])
+    first = values[options.START_FROM]
+    if first:
+        suites.check_names([first], tasks, options.START_FROM.flag)
+        wanted = {name for name in wanted if name >= first}
+    _keep_tasks(config, items, wanted)
+
+
+def _select_shard(config: pytest.Config, items: list[pytest.Item]) -> None:
+    shard = values_of(config)[options.SHARD]
+    if shard is None:
+        return
+    number, count = shard
+    specs = [item.stash[CASE].spec for item in items if CASE in item.stash]
+    shards = sharding.split({spec.name: spec.max_steps for spec in specs}, count)
+    _keep_tasks(config, items, {name for name in shards if shards[name] == number})
+
+
+def _keep_tasks(config: pytest.Config, items: list[pytest.Item], names: Collection[str]) -> None:
+    """Deselect the items of every other task."""
+    kept = []
+    deselected = []
+    for item in items:
+        if CASE in item.stash and item.stash[CASE].spec.name not in names:
+            deselected.append(item)
+        else:
+            kept.append(item)
+    if deselected:
+        items[:] = kept
+        config.hook.pytest_deselected(items=deselected)
+
+
+def agent_name_of(item: pytest.Item) -> str | None:
+    """Give ``--droid-agent``, or the name with which the test parametrizes ``agent`` indirectly.
+
+    It is empty for a test that takes no agent from us.
+    """
+    if not asks_for(item, AGENT_FIXTURE):
+        return ""
+    default = values_of(item.config)[options.AGENT]
+    return cast("str | None", _parameters(item).get("agent", default))
+
+
+def plan_of(items: Sequence[pytest.Item]) -> list[PlannedItem]:
+    """Give those of the selected items that are ours, as plain data."""
+    plan = []
+    nodeids: dict[Key, str] = {}
+    for item in filter(is_ours, items):
+        case = item.stash.get(CASE, None)
+        if case is None:
+            plan.append(PlannedItem(item.nodeid))
+            continue
+        other = nodeids.setdefault(case.key, item.nodeid)
+        if other != item.nodeid:
+            raise UsageError(f"{other} and {item.nodeid} would share results; rename one")
+        planned = PlannedItem(
+            item.nodeid,
+            task=case.spec.name,
+            suite=case.spec.suite,
+            variant=case.variant,
+            trial=case.trial,
+            max_steps=case.max_steps or case.spec.max_steps,
+            optimal_steps=case.spec.optimal_steps,
+            agent=agent_name_of(item),
+        )
+        plan.append(planned)
+    return plan

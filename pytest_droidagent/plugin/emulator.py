@@ -6,22 +6,24 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from ..agents.live import LiveEpisode
 from ..core.episode import Episode
 from ..devices.device import Device
-from ..runner.episode import new_episode, run_episode
+from ..report.terminal import printable
+from ..runner.attempt import Attempt
+from ..runner.episode import Engine
 from ..tasks.instance import TaskInstance
-from .keys import ATTEMPT, RUN
 
 # To a type checker and an editor it is a device; at run time it forwards to one.
 _Base = Device if TYPE_CHECKING else object
 
 
 class Emulator(_Base):  # type: ignore[misc,valid-type]
-    """A worker's device, which can also run episodes for one item."""
+    """A worker's device, which can also play episodes for the test in progress."""
 
-    def __init__(self, device: Device, item: pytest.Item) -> None:
-        self.device, self._item = device, item
+    def __init__(self, device: Device, engine: Engine, attempt: Attempt) -> None:
+        self.device = device
+        self._engine = engine
+        self._attempt = attempt
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.device, name)
@@ -31,20 +33,10 @@ class Emulator(_Base):  # type: ignore[misc,valid-type]
         __tracebackhide__ = True
         if not isinstance(task, TaskInstance):
             raise TypeError(f"expected run(agent, android_task), but the task is {task!r}")
-        item, hook = self._item, self._item.config.hook
-        episode = new_episode(task)
-        writer = item.stash[ATTEMPT].begin(episode, agent)
-        live = LiveEpisode(episode, task, writer.keep)
-        try:
-            run_episode(
-                live,
-                lambda: hook.pytest_droid_play(item=item, live=live, agent=agent),
-                item.config.stash[RUN].settings.scoring,
-                lambda episode: hook.pytest_droid_judge(item=item, episode=episode),
-            )
-        finally:
-            writer.write(episode)
-            hook.pytest_droid_episode(item=item, episode=episode)
+        episode = self._engine.play(agent, task, self._attempt)
+        miss = self._engine.metering.cassette_miss
+        if miss:
+            pytest.fail(printable(str(miss)), pytrace=False)
         return episode
 
     def __repr__(self) -> str:

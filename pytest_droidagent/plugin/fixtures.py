@@ -2,37 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from ..core.errors import TaskUnavailable
-from .keys import ATTEMPT, CASE, RUN
 
 if TYPE_CHECKING:
+    from ..core.episode import Episode
+    from ..runner.attempt import Case
     from ..tasks.instance import TaskInstance
-    from .collection import Case
+    from ..verify.verdicts import Verdicts
     from .emulator import Emulator
-    from .run import Run
+    from .running import RunningTest
+    from .snapshot import EssentialStates
 
 
 @pytest.fixture
-def _droid_run(request: pytest.FixtureRequest) -> Run:
-    if ATTEMPT not in request.node.stash:
+def _droid_run(request: pytest.FixtureRequest) -> RunningTest:
+    from .running import RUNNING
+
+    if RUNNING not in request.node.stash:
         pytest.fail(
             "name droidagent's fixtures as arguments, so that collection can see them; and do not "
             "run these tests under another plugin that takes over the run of an item",
             pytrace=False,
         )
-    return request.config.stash[RUN]
+    running: RunningTest = request.node.stash[RUNNING]
+    return running
 
 
 @pytest.fixture
-def _droid_case(request: pytest.FixtureRequest, _droid_run: Run) -> Case:
-    case: Case = request.node.stash[CASE]
-    return case
+def _droid_case(_droid_run: RunningTest) -> Case | None:
+    """Collection parametrizes this. A rerun may play another instance than the parameter names."""
+    return _droid_run.attempt.case
 
 
 @pytest.fixture
@@ -41,11 +47,18 @@ def _droid_agent() -> None:
 
 
 @pytest.fixture
-def _droid_device(request: pytest.FixtureRequest, _droid_run: Run) -> Emulator:
+def _droid_states() -> None:
+    """Shows that an item compares its episodes with the state file."""
+
+
+@pytest.fixture
+def _droid_device(_droid_run: RunningTest) -> Emulator:
     from .emulator import Emulator
 
-    device = request.config.hook.pytest_droid_device(run=_droid_run, item=request.node)
-    return Emulator(device, request.node)
+    engine = _droid_run.worker.engine
+    attempt = _droid_run.attempt
+    device = engine.ready_device(attempt.case.spec if attempt.case else None)
+    return Emulator(device, engine, attempt)
 
 
 @pytest.fixture
@@ -56,34 +69,30 @@ def emulator(_droid_device: Emulator) -> Emulator:
 
 @pytest.fixture
 def android_task(
-    _droid_run: Run, _droid_case: Case, _droid_device: Emulator
+    _droid_run: RunningTest, _droid_case: Case, _droid_device: Emulator
 ) -> Iterator[TaskInstance]:
     """A task that is set up on the device. The test runs once for each task and trial."""
-    case = _droid_case
-    task = case.spec.instance(_droid_device.device, _droid_run.settings.seed, case.trial)
+    engine = _droid_run.worker.engine
     with ExitStack() as stack:
         try:
-            stack.enter_context(task.active())
+            task = stack.enter_context(engine.set_up(_droid_case, _droid_device.device))
         except TaskUnavailable as reason:
             pytest.skip(str(reason))
-        task.max_steps = case.max_steps or task.max_steps
         yield task
 
 
 @pytest.fixture
-def agent(
-    request: pytest.FixtureRequest, _droid_run: Run, _droid_agent: None, android_task: TaskInstance
-) -> Any:
+def agent(_droid_run: RunningTest, _droid_agent: None, android_task: TaskInstance) -> Any:
     """A fresh agent, from ``--droid-agent``."""
     from ..runner.agents import resolve
 
-    name = _droid_run.agent_name(request.node)
+    attempt = _droid_run.attempt
+    make_agent = resolve(attempt.agent_name, _droid_run.worker.settings)
     try:
-        built = resolve(name, _droid_run.settings)(android_task)
+        attempt.named_agent = make_agent(android_task)
     except TaskUnavailable as reason:
         pytest.skip(str(reason))
-    request.node.stash[ATTEMPT].named_agent = (built, name)
-    return built
+    return attempt.named_agent
 
 
 @pytest.fixture
@@ -92,3 +101,27 @@ def android_world_env(_droid_device: Emulator) -> Any:
     from ..androidworld.suite import environment
 
     return environment(_droid_device.device)
+
+
+@pytest.fixture
+def essential_states(
+    request: pytest.FixtureRequest,
+    _droid_states: None,
+    android_task: TaskInstance,
+    _droid_run: RunningTest,
+) -> EssentialStates:
+    """The states that a good episode of this task passes through: ``episode == essential_states``.
+
+    ``--snapshot-update`` learns them from the episodes that succeed.
+    """
+    from .snapshot import EssentialStates
+
+    states = _droid_run.worker.engine.states
+    compare = partial(states.compare, task=android_task, attempt=_droid_run.attempt)
+    return EssentialStates.of(request.node, compare)
+
+
+@pytest.fixture
+def verify_actions(_droid_run: RunningTest) -> Callable[[Episode], Verdicts]:
+    """Verifies the steps of an episode: ``assert not verify_actions(episode).loops``."""
+    return _droid_run.worker.verifier.verify

@@ -1,82 +1,86 @@
-"""The options that say what to run."""
+"""Gives pytest the options of ``runner/options.py``, and reads their values back."""
 
 from __future__ import annotations
 
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import pytest
 
-from .option import Option, add, names, whole
+from ..core.errors import UsageError
+from ..runner.option import Option, OptionValues
+from ..runner.options import DEVICE, GROUPS, declared
 
-if TYPE_CHECKING:
-    from ..core.score import Scoring
-
-MAX_TRIALS = 1000
-
-
-def _scoring(values: list[str]) -> Scoring:
-    from ..core.score import Scoring
-
-    return Scoring.parse(list(names(values)))
+_VALUES = pytest.StashKey[OptionValues]()
+#: Why the selected items cannot be run. It is raised once collection is over.
+REFUSAL = pytest.StashKey[str]()
 
 
-def _trials(text: str) -> int:
-    if (trials := whole(1)(text)) > MAX_TRIALS:
-        raise ValueError(f"the limit is {MAX_TRIALS} trials")
-    return trials
+def add_to(parser: pytest.Parser) -> None:
+    for purpose, options in GROUPS.items():
+        group = parser.getgroup(f"droidagent: {purpose}")
+        for option in options:
+            group.addoption(option.flag, **option.argparse_arguments())
+            parser.addini(option.key, f"Default for {option.flag}", _ini_type(option), default=None)
 
 
-SUITE = Option[tuple[str, ...]](
-    "suite",
-    "SUITE",
-    "builtin, one of android_world's families, or a module of tasks; may be repeated. "
-    "Default: android_world if it is installed, else builtin.",
-    names,
-    (),
-    "repeated",
-    shapes_episode=True,
-)
-AGENT = Option[str | None](
-    "agent",
-    "AGENT",
-    "scripted, idle, s2, t3a, m3a, module:factory or cmd:COMMAND.",
-    str,
-    None,
-    shapes_episode=True,
-)
-TASKS = Option[tuple[str, ...]](
-    "tasks", "NAMES", "Run only the tasks of these exact names.", names, (), "repeated"
-)
-EXCLUDE = Option[tuple[str, ...]](
-    "exclude", "NAMES", "Leave out these tasks.", names, (), "repeated"
-)
-START_FROM = Option[str | None](
-    "start-from", "NAME", "Leave out the tasks whose names sort before this one.", str, None
-)
-SEED = Option("seed", "N", "The suite's seed. Default: 30.", whole(), 30, shapes_episode=True)
-TRIALS = Option("trials", "N", "Instances of each task. Default: 1.", _trials, 1)
-MAX_STEPS = Option[int | None](
-    "max-steps",
-    "N",
-    "The step budget. Default: each task's own.",
-    whole(1),
-    None,
-    shapes_episode=True,
-)
-SCORE = Option["Scoring | None"](
-    "score",
-    "NAME=NUMBER",
-    "Change a weight or budget of the score, such as efficiency=20; may be repeated.",
-    _scoring,
-    None,
-    "repeated",
-    shapes_episode=True,
-)
-OUT = Option[Path | None](
-    "out", "DIR", "The run folder. Default: a new one under droid-runs/.", Path, None
-)
+def _ini_type(option: Option[Any]) -> Any:
+    if option.kind == "flag":
+        return "bool"
+    if option.kind == "repeated":
+        return "args"
+    if pytest.version_tuple < (9, 2):
+        return "string"
+    return str | int | float
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
-    add(parser, SUITE, AGENT, TASKS, EXCLUDE, START_FROM, SEED, TRIALS, MAX_STEPS, SCORE, OUT)
+def values_of(config: pytest.Config) -> OptionValues:
+    """Give the values of our options in this pytest run."""
+    if _VALUES not in config.stash:
+        command_line = {}
+        ini = {}
+        for option in declared():
+            typed = config.getoption(option.key)
+            if typed is not None:
+                command_line[option] = typed
+            stored = _read_ini(config, option)
+            if stored not in (None, "", []):
+                ini[option] = stored
+        folders = config.invocation_params.dir, config.rootpath
+        config.stash[_VALUES] = OptionValues(command_line, ini, *folders)
+    return config.stash[_VALUES]
+
+
+def _read_ini(config: pytest.Config, option: Option[Any]) -> Any:
+    try:
+        return config.getini(option.key)
+    except (TypeError, ValueError) as error:
+        message = f"{option.key}: {error}"
+        if _ini_type(option) == "string":
+            message += ". Before pytest 9.2, a number in TOML has to be written in quotes."
+        raise pytest.UsageError(message) from None
+
+
+def validate(config: pytest.Config) -> None:
+    """Raise ``UsageError`` for the first option whose value cannot be parsed."""
+    values = values_of(config)
+    for option in declared():
+        _ = values[option]
+
+
+def names_a_device(config: pytest.Config) -> bool:
+    return values_of(config).is_given(DEVICE)
+
+
+def refusal_of(config: pytest.Config) -> str | None:
+    return config.stash.get(REFUSAL, None)
+
+
+@contextmanager
+def as_usage_error() -> Iterator[None]:
+    """Turn our ``UsageError`` into pytest's, which it shows in one line and exits 4 for."""
+    try:
+        yield
+    except UsageError as error:
+        raise pytest.UsageError(str(error)) from None

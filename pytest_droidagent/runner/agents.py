@@ -1,15 +1,14 @@
-"""Turns an agent's name into an agent, and plays each kind of agent in its way."""
+"""Turns an agent's name into an agent. A new built-in agent is a row in ``BUILT_IN``."""
 
-import reprlib
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..agents import stepping
 from ..agents.blackbox import command, function
-from ..agents.live import LiveEpisode
 from ..agents.scripted import Idle, Scripted
 from ..androidworld import loading
 from ..core.errors import DroidError, TaskUnavailable, UsageError, did_you_mean
@@ -19,35 +18,44 @@ from ..models.service import DEFAULT_MODEL
 from ..tasks.instance import TaskInstance
 from . import importing
 
+#: Makes a fresh agent for a task.
 Factory = Callable[[TaskInstance], object]
-CHOICES = (
-    "scripted (plays a task's known solution), idle (says done at once), s2 (the reference "
-    "agent), t3a or m3a (android_world's), module:factory or cmd:COMMAND"
-)
-#: The built-in agents that call ``--droid-model``, and so need a key.
-MODEL_DRIVEN = ("s2", "t3a", "m3a")
 
 
-def _scripted(task: TaskInstance) -> Scripted:
-    if (moves := task.solution()) is None:
+@dataclass(frozen=True)
+class BuiltInAgent:
+    description: str
+    #: Gives its factory, or raises ``UsageError`` if it cannot be made with these settings.
+    load: Callable[[Settings], Factory]
+    #: Whether it calls ``--droid-model``, and so needs a key.
+    calls_model: bool = False
+
+
+def _make_scripted(task: TaskInstance) -> Scripted:
+    moves = task.solution()
+    if moves is None:
         raise TaskUnavailable(f"{task.name} has no known solution for the scripted agent to play")
     return Scripted(moves)
 
 
-_MODEL_FREE: dict[str, Factory] = {"scripted": _scripted, "idle": lambda task: Idle()}
+def _make_idle(task: TaskInstance) -> Idle:
+    return Idle()
 
 
-def _s2(model: str, options: dict[str, Any]) -> Factory:
+def _load_s2(settings: Settings) -> Factory:
     from ..agents.s2.agent import AgentS2
     from ..agents.s2.memory import Memory
     from ..models.client import Client
 
-    advice, lessons = (options.get(name) and Path(options[name]) for name in ("advice", "memory"))
+    options: dict[str, Any] = settings.agent_options
+    advice = Path(options["advice"]) if "advice" in options else None
+    lessons = Path(options["memory"]) if "memory" in options else None
     memory = Memory.load(advice, lessons)
+    model = settings.model or DEFAULT_MODEL
     return lambda task: AgentS2(Client(model), memory, options.get("text_only", False))
 
 
-def _baseline(name: str, model: str) -> Factory:
+def _load_upstream(name: str, settings: Settings) -> Factory:
     if not loading.installed():
         raise UsageError(
             f"{name} is part of android_world, which is not installed. Install it as "
@@ -55,35 +63,66 @@ def _baseline(name: str, model: str) -> Factory:
         )
     from ..androidworld import baselines
 
-    return partial(baselines.build, baselines.agent_class(name), model)
+    return partial(baselines.build, baselines.agent_class(name), settings.model or DEFAULT_MODEL)
+
+
+BUILT_IN = {
+    "scripted": BuiltInAgent("plays a task's known solution", lambda settings: _make_scripted),
+    "idle": BuiltInAgent("says done at once", lambda settings: _make_idle),
+    "s2": BuiltInAgent("the reference agent", _load_s2, calls_model=True),
+    "t3a": BuiltInAgent("android_world's", partial(_load_upstream, "t3a"), calls_model=True),
+    "m3a": BuiltInAgent("android_world's", partial(_load_upstream, "m3a"), calls_model=True),
+}
+
+
+def calls_model(name: str | None) -> bool:
+    """Say whether this is a built-in agent that needs a model."""
+    return name in BUILT_IN and BUILT_IN[name].calls_model
+
+
+def is_command(name: str | None) -> bool:
+    return name is not None and name.startswith(command.PREFIX)
 
 
 def resolve(name: str | None, settings: Settings | None = None) -> Factory:
-    """Raises ``UsageError`` for all that can be seen to be wrong before an agent is made."""
+    """Give the factory of the named agent.
+
+    Raises ``UsageError`` for all that can be seen to be wrong before an agent is made.
+    """
     if not name:
-        raise UsageError(f"no agent: give --droid-agent, or droid_agent in the ini file: {CHOICES}")
-    if name in _MODEL_FREE:
-        return _MODEL_FREE[name]
-    if name in MODEL_DRIVEN:
-        settings = settings or Settings(())
-        model = settings.model or DEFAULT_MODEL
-        return _s2(model, settings.agent_options) if name == "s2" else _baseline(name, model)
-    if name.startswith(command.PREFIX):
+        raise UsageError(
+            f"no agent: give --droid-agent, or droid_agent in the ini file: {_choices()}"
+        )
+    if name in BUILT_IN:
+        return BUILT_IN[name].load(settings or Settings(suites=()))
+    if is_command(name):
         parsed = command.Command.parse(name)
         return lambda task: parsed
     if ":" not in name:
-        hint = did_you_mean(name, (*_MODEL_FREE, *MODEL_DRIVEN))
-        raise UsageError(f"unknown agent {name!r}.{hint} Use {CHOICES}.")
-    if not callable(factory := importing.attribute(name)):
+        raise UsageError(f"unknown agent {name!r}.{did_you_mean(name, BUILT_IN)} Use {_choices()}.")
+    return _load_users_agent(name)
+
+
+def _choices() -> str:
+    built_in = [f"{name} ({agent.description})" for name, agent in BUILT_IN.items()]
+    return f"{', '.join(built_in)}, module:factory or cmd:COMMAND"
+
+
+def _load_users_agent(name: str) -> Factory:
+    found = importing.attribute(name)
+    if not callable(found):
         raise UsageError(f"{name} cannot be called; name a class or function that makes the agent")
-    if function.takes_goal(factory):
-        return lambda task: factory
-    return lambda task: _build(factory)
+    if function.takes_goal(found):  # it is the agent itself
+        return lambda task: found
+    return lambda task: _call_factory(found)
 
 
 @dataclass
-class _Stillborn:
-    """An agent whose factory raised. It fails its episode, so that crashing raises no mean."""
+class FailedFactory:
+    """Stands in for an agent whose factory raised, and raises the same at its first step.
+
+    So the episode is a failure. As an error it would be left out, and a crash would raise the mean.
+    """
 
     error: BaseException
 
@@ -91,24 +130,10 @@ class _Stillborn:
         raise self.error
 
 
-def _build(factory: Callable[[], object]) -> object:
+def _call_factory(factory: Callable[[], object]) -> object:
     try:
         return factory()
     except DroidError:
         raise
     except (Exception, SystemExit) as error:
-        return _Stillborn(error)
-
-
-def play(agent: Any, live: LiveEpisode) -> None:
-    if loading.is_agent(agent):
-        from ..androidworld.agent import play
-
-        play(agent, live)
-    elif callable(step := getattr(agent, "step", None)):
-        stepping.play(step, live)
-    else:
-        raise TypeError(
-            f"{reprlib.repr(agent)} is no agent. A factory or an agent fixture must return an "
-            "object with step(goal, screen), an android_world agent, or a function of the goal."
-        )
+        return FailedFactory(error)

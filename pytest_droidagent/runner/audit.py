@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Literal
 
-from ..agents import stepping
-from ..agents.live import LiveEpisode
 from ..agents.scripted import Idle, Scripted
 from ..core.episode import ENDINGS, Episode
 from ..core.errors import DeviceError, TaskError, TaskUnavailable
-from ..core.score import Scoring
-from ..devices.device import Device
 from ..devices.link import DeviceCommandError
 from ..tasks.instance import TaskInstance, TaskSpec
-from .episode import new_episode, run_episode
+from .attempt import Attempt, Case
+from .episode import Engine
 
 Rule = Literal["set-up", "idle", "solution", "tear-down"]
 RULES: tuple[Rule, ...] = ("set-up", "idle", "solution", "tear-down")
@@ -29,7 +26,9 @@ _FOOTPRINT = (
 
 
 @dataclass
-class Verdict:
+class TaskAudit:
+    """What the audit found of one task."""
+
     spec: TaskSpec
     #: The rules that were tried, and what is wrong under those that were broken.
     tried: set[Rule] = field(default_factory=set)
@@ -48,102 +47,123 @@ class Audit:
     So each is tried both before and after those that precede it in a run.
     """
 
-    #: Gives the device, ready for an episode.
-    ready: Callable[[], Device]
-    seed: int
+    engine: Engine
     trials: int
-    #: The reward of a task that has no check.
-    judge: Callable[[TaskInstance, Episode], float | None]
     #: Is told of each task as its turn comes, twice in all.
     progress: Callable[[TaskSpec], object] = lambda spec: None
 
-    def run(self, specs: Sequence[TaskSpec]) -> list[Verdict]:
-        verdicts = [Verdict(spec) for spec in specs]
-        found_at_first: dict[str, set[str]] = {}
+    def run(self, specs: Sequence[TaskSpec]) -> list[TaskAudit]:
+        audits = [TaskAudit(spec) for spec in specs]
+        footprints_at_first: dict[str, set[str]] = {}
         #: For each line of the footprint, the last task after which it was new.
-        left_by: dict[str, Verdict] = {}
-        footprint, previous = self._footprint(), None
-        for verdict in [*reversed(verdicts), *verdicts]:
-            self.progress(verdict.spec)
+        left_by: dict[str, TaskAudit] = {}
+        footprint = self._footprint()
+        previous = None
+        for audit in [*reversed(audits), *audits]:
+            self.progress(audit.spec)
+            name = audit.spec.name
             try:
-                if (name := verdict.spec.name) not in found_at_first:
-                    found_at_first[name] = footprint
-                    self._examine(verdict)
-                elif previous and (trouble := self._repeat(verdict)):
-                    news = footprint - found_at_first[name]
-                    _blame(verdict, trouble, {line: left_by[line] for line in news}, previous)
-                before, footprint = footprint, self._footprint()
+                if name not in footprints_at_first:
+                    footprints_at_first[name] = footprint
+                    self._examine(audit)
+                elif previous:
+                    new_lines = footprint - footprints_at_first[name]
+                    self._try_again(audit, {line: left_by[line] for line in new_lines}, previous)
+                footprint_after = self._footprint()
             except DeviceError as error:  # what has been found so far is still worth having
-                verdict.error = verdict.error or str(error)
+                audit.error = audit.error or str(error)
                 continue
-            left_by |= dict.fromkeys(footprint - before, verdict)
-            previous = verdict if verdict.tried else previous
-        return verdicts
+            left_by |= dict.fromkeys(footprint_after - footprint, audit)
+            footprint = footprint_after
+            if audit.tried:
+                previous = audit
+        return audits
 
     def _footprint(self) -> set[str]:
-        return set(self.ready().shell(_FOOTPRINT).splitlines())
+        return set(self.engine.ready_device().shell(_FOOTPRINT).splitlines())
 
-    def _examine(self, verdict: Verdict) -> None:
+    def _examine(self, audit: TaskAudit) -> None:
+        """Try every rule on each of a task's trials."""
         skips = []
         for trial in range(self.trials):
             try:
-                findings = self._try(verdict, trial)
-                if not findings and (again := self._try(Verdict(verdict.spec), trial, solve=False)):
-                    findings["tear-down"] = f"when it is set up again, {_first(again)}"
+                findings = self._try(audit, trial)
+                if not findings:
+                    again = self._try(TaskAudit(audit.spec), trial, solve=False)
+                    if again:
+                        findings["tear-down"] = f"when it is set up again, {_first(again)}"
             except TaskUnavailable as reason:
                 skips.append(str(reason))
                 continue
-            verdict.tried.add("tear-down")
+            audit.tried.add("tear-down")
             for rule, text in findings.items():
-                verdict.findings.setdefault(rule, f"{text} (trial {trial})")
+                audit.findings.setdefault(rule, f"{text} (trial {trial})")
             if "tear-down" in findings:  # later trials would show only what this one left
                 break
-        verdict.skipped = skips[0] if len(skips) == self.trials else None
+        if len(skips) == self.trials:
+            audit.skipped = skips[0]
 
-    def _repeat(self, verdict: Verdict) -> str | None:
-        """What has gone wrong with a task that was sound."""
-        if verdict.findings or verdict.skipped or verdict.error:
-            return None
+    def _try_again(
+        self, audit: TaskAudit, left_by: dict[str, TaskAudit], previous: TaskAudit
+    ) -> None:
+        """Try a sound task after the others, and blame their tear-downs if it no longer is."""
+        if audit.findings or audit.skipped or audit.error:
+            return
         try:
-            findings = self._try(Verdict(verdict.spec), 0)
+            findings = self._try(TaskAudit(audit.spec), trial=0)
         except TaskUnavailable:
-            return None
-        return _first(findings) if findings else None
+            return
+        if findings:
+            _blame(audit, _first(findings), left_by, previous)
 
-    def _try(self, verdict: Verdict, trial: int, *, solve: bool = True) -> dict[Rule, str]:
-        """One set-up for doing nothing, and another for the solution."""
+    def _try(self, audit: TaskAudit, trial: int, *, solve: bool = True) -> dict[Rule, str]:
+        """Set an instance up once for doing nothing, and once more for its solution."""
         findings: dict[Rule, str] = {}
-        rule: Rule = "set-up"
+        rule: Rule = "set-up"  # what a task that raises is found to have broken
         try:
-            with (task := verdict.spec.instance(self.ready(), self.seed, trial)).active():
-                if (reward := task.check(None)) is not None:
-                    verdict.tried.add(rule)
-                if reward:
-                    findings[rule] = f"the check gives {reward:g} right after the set-up"
-                verdict.tried.add(rule := "idle")
-                if not (episode := self._play(task, Idle())).declared_over:
-                    findings[rule] = f"idle could not be tried: {_failure(episode)}"
-                elif episode.success:
-                    findings[rule] = "an agent that does nothing passes"
-                    verdict.idle_passes.append(trial)
-                solve = solve and task.solution() is not None
+            with self._set_up(audit.spec, trial) as task:
+                findings |= _try_set_up(audit, task)
+                rule = "idle"
+                findings |= self._try_idle(audit, task)
+                has_solution = solve and task.solution() is not None
                 rule = "tear-down"
-            if solve:
-                with (task := verdict.spec.instance(self.ready(), self.seed, trial)).active():
-                    verdict.tried.add(rule := "solution")
-                    if not (episode := self._play(task, Scripted(task.solution() or ()))).success:
-                        findings[rule] = f"the solution fails: {_failure(episode)}"
+            if has_solution:
+                with self._set_up(audit.spec, trial) as task:
+                    rule = "solution"
+                    findings |= self._try_solution(audit, task)
                     rule = "tear-down"
         except (TaskError, DeviceCommandError) as error:
             findings[rule] = str(error)
         return findings
 
-    def _play(self, task: TaskInstance, agent: Idle | Scripted) -> Episode:
-        live = LiveEpisode(new_episode(task), task, keep=lambda screen: screen)
-        run_episode(
-            live, lambda: stepping.play(agent.step, live), Scoring(), partial(self.judge, task)
-        )
-        return live.episode
+    def _set_up(self, spec: TaskSpec, trial: int) -> AbstractContextManager[TaskInstance]:
+        return self.engine.set_up(Case(spec, trial), self.engine.ready_device(spec))
+
+    def _try_idle(self, audit: TaskAudit, task: TaskInstance) -> dict[Rule, str]:
+        audit.tried.add("idle")
+        episode = self.engine.play(Idle(), task, Attempt())
+        if not episode.declared_over:
+            return {"idle": f"idle could not be tried: {_failure(episode)}"}
+        if episode.success:
+            audit.idle_passes.append(task.trial)
+            return {"idle": "an agent that does nothing passes"}
+        return {}
+
+    def _try_solution(self, audit: TaskAudit, task: TaskInstance) -> dict[Rule, str]:
+        audit.tried.add("solution")
+        episode = self.engine.play(Scripted(task.solution() or ()), task, Attempt())
+        if not episode.success:
+            return {"solution": f"the solution fails: {_failure(episode)}"}
+        return {}
+
+
+def _try_set_up(audit: TaskAudit, task: TaskInstance) -> dict[Rule, str]:
+    reward = task.check(None)
+    if reward is not None:
+        audit.tried.add("set-up")
+    if reward:
+        return {"set-up": f"the check gives {reward:g} right after the set-up"}
+    return {}
 
 
 def _first(findings: dict[Rule, str]) -> str:
@@ -151,18 +171,24 @@ def _first(findings: dict[Rule, str]) -> str:
 
 
 def _failure(episode: Episode) -> str:
-    if episode.declared_over:
-        invalid = next((f"; step {step}" for step in episode.steps if step.error), "")
-        return f"after its last move the check gives {episode.checked:g}{invalid}"
-    return episode.error or f"{ENDINGS[episode.ending]} ({episode.max_steps})"
+    """Say why an episode did not succeed."""
+    if not episode.declared_over:
+        return episode.error or f"{ENDINGS[episode.ending]} ({episode.max_steps})"
+    text = f"after its last move the check gives {episode.checked:g}"
+    invalid_steps = [step for step in episode.steps if step.error]
+    if invalid_steps:
+        text += f"; step {invalid_steps[0]}"
+    return text
 
 
-def _blame(victim: Verdict, trouble: str, news: dict[str, Verdict], previous: Verdict) -> None:
-    """Name whoever changed the device since the victim was sound; or else the task before it."""
+def _blame(
+    victim: TaskAudit, trouble: str, left_by: dict[str, TaskAudit], previous: TaskAudit
+) -> None:
+    """Blame the tasks that changed the device since the victim was sound, or else the last one."""
     text = f"{victim.spec.name} was sound before this task had run; afterwards {trouble}"
-    suspects = {verdict.spec.name: verdict for verdict in news.values()}
+    suspects = {audit.spec.name: audit for audit in left_by.values()}
     for suspect in suspects.values():
-        left = ", ".join(sorted(line for line in news if news[line] is suspect)[:3])
-        suspect.findings.setdefault("tear-down", f"{text}. It left {left}")
+        left = sorted(line for line in left_by if left_by[line] is suspect)
+        suspect.findings.setdefault("tear-down", f"{text}. It left {', '.join(left[:3])}")
     if not suspects:
         previous.findings.setdefault("tear-down", f"{text}. An earlier task may be the cause")

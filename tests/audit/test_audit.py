@@ -5,8 +5,7 @@ import re
 import sys
 
 import pytest
-
-from pytest_droidagent.plugin.audit.flags import NOTE
+from pytest_droidagent.runner.idle_passes import NOTE
 
 HEAD = """
 from pytest_droidagent import Task
@@ -170,3 +169,34 @@ def test_the_example_in_the_docs(project, droidagent, fixtures):
     command, _, output = session.partition("\n")
     project.write("my_tasks.py", source)
     assert droidagent(*command.split()[2:]) == (1, output)
+
+
+def test_it_takes_the_suite_and_the_hook_from_the_project(project, droidagent):
+    needs_login = """
+class NeedsLogin(_Flip):
+    def setup(self, device):
+        assert get(device, "logged_in") == "1"
+        super().setup(device)
+"""
+    project.write("own_tasks.py", HEAD + needs_login)
+    project.configure(droid_suite="own_tasks", droid_trials=2)
+    project.write(
+        "conftest.py",
+        """
+        def pytest_droid_prepare_device(device):
+            device.shell("settings put global logged_in 1")
+        """,
+    )
+    code, said = droidagent("audit", "--save=audit.json")
+    assert (code, said.splitlines()[1].split()) == (0, ["NeedsLogin", "ok", "ok", "ok", "ok"])
+    assert json.loads((project.path / "audit.json").read_bytes())["trials"] == 2
+
+    both = "--suite=own_tasks,builtin", "--tasks=NeedsLogin,SystemWifiTurnOn", "--trials=1"
+    code, said = droidagent("audit", *both)
+    assert (code, "2 audited" in said) == (0, True)
+
+
+def test_a_project_that_pytest_cannot_load_is_bad_input(project, droidagent):
+    project.write("conftest.py", "import absent_module")
+    code, said = droidagent("audit")
+    assert (code, "absent_module" in said) == (2, True)

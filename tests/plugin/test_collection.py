@@ -142,7 +142,7 @@ def test_a_project_that_uses_none_of_it_is_left_alone(pytester):
         def test_it(emulator, android_task):
             assert emulator == android_task == "their own"
             heavy = {"adbutils", "PIL", "openai", "pydantic", "lxml", "numpy", "scipy", "yaml",
-                     "jinja2", "rich", "android_world", "pytest_droidagent.plugin.run"}
+                     "jinja2", "rich", "android_world", "pytest_droidagent.plugin.starting"}
             assert not heavy & set(sys.modules)
         """
     )

@@ -7,7 +7,8 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
-from pytest_droidagent.plugin.sharding import split
+from pytest_droidagent.runner.sharding import split
+
 from tests.support.quick import use_quick_tasks
 
 SOCKET_SERVER = """
@@ -79,11 +80,13 @@ def content(project, name):
 def test_remote_workers_give_the_same_run_folder(project, tmp_path):
     use_quick_tasks(project, 5, 5, 5, more="class Lost(_Quick):\n    check = lambda *_: False")
     project.write(
-        "conftest.py",
+        "test_agent.py",
         """
-        def pytest_droid_episode(episode):
+        def test_agent(android_task, emulator, agent):
+            episode = emulator.run(agent, android_task)
             (episode.trace / "more").mkdir()
-            (episode.trace / "more/note.txt").write_text("another feature's")
+            (episode.trace / "more/note.txt").write_text("the test's own")
+            assert episode.success
         """,
     )
     homes = [shutil.copytree(project.path, tmp_path / name) for name in ("one", "two")]

@@ -164,11 +164,17 @@ def test_states_that_could_not_be_seen_are_reported_and_not_learned(project, wif
         "conftest.py",
         """
         import pytest
+        from pytest_droidagent.agents.live import LiveEpisode
 
-        @pytest.hookimpl(tryfirst=True)
-        def pytest_droid_episode(episode):
-            episode.steps_seen, episode.steps = False, []
-            episode.screens = [episode.screens[0], episode.screens[-1]]
+        @pytest.fixture(autouse=True)
+        def unseen(monkeypatch, finish=LiveEpisode.finish):
+            def finish_unseen(live):
+                finish(live)
+                episode = live.episode
+                episode.steps_seen, episode.steps = False, []
+                episode.screens = [episode.screens[0], episode.screens[-1]]
+
+            monkeypatch.setattr(LiveEpisode, "finish", finish_unseen)
         """,
     )
     result = project.run(WIFI, CONTACT, UPDATE)

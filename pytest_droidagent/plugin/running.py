@@ -1,0 +1,69 @@
+"""One pass through an item's set-up, body and tear-down, as pytest sees it."""
+
+from __future__ import annotations
+
+import traceback
+from dataclasses import dataclass, field
+
+import pytest
+
+from ..core.result import TestOutcome
+from ..runner.attempt import Attempt
+from ..runner.worker import TestEnding, Worker
+
+
+@dataclass
+class RunningTest:
+    """The test in progress. The fixtures reach the engine through it."""
+
+    worker: Worker
+    attempt: Attempt
+    #: What each phase raised. Each ``subtests`` block adds to the body's.
+    setup_error: BaseException | None = None
+    body_errors: list[BaseException] = field(default_factory=list)
+    teardown_error: BaseException | None = None
+    is_in_body: bool = False
+    subtest_reports: list[pytest.TestReport] = field(default_factory=list)
+
+    def note_error(self, phase: str, error: BaseException) -> None:
+        if phase == "setup":
+            self.setup_error = error
+        elif phase == "teardown":
+            self.teardown_error = error
+        elif not (self.is_in_body and _is_skip(error)):  # a skipped subtest changes nothing
+            self.body_errors.append(error)
+
+    def ending(self, *, setup_failed: bool) -> TestEnding:
+        """Say how the test ended. An error that is no test failure counts before any that is."""
+        errors = [self.setup_error] if self.setup_error else self.body_errors
+        accidents = [error for error in errors if not _is_test_failure(error)]
+        status: TestOutcome
+        if not errors:
+            status, cause = "passed", None
+        elif accidents:
+            status, cause = "broken", accidents[0]
+        elif self.worker.engine.metering.cassette_miss:  # it says nothing of the agent
+            status, cause = "broken", errors[0]
+        else:
+            status, cause = "failed", errors[0]
+        return TestEnding(status, cause, setup_failed, self.teardown_error)
+
+
+#: On an item, while it runs.
+RUNNING = pytest.StashKey[RunningTest]()
+
+
+def _is_skip(error: BaseException) -> bool:
+    return isinstance(error, pytest.skip.Exception | pytest.xfail.Exception)
+
+
+def _is_test_failure(error: BaseException) -> bool:
+    """Say whether the test itself found the episode bad, by ``assert`` or ``pytest.fail``."""
+    if isinstance(error, AssertionError):
+        return True
+    if _is_skip(error) or not isinstance(error, pytest.fail.Exception):
+        return False
+    modules = {
+        frame.f_globals.get("__name__") for frame, _ in traceback.walk_tb(error.__traceback__)
+    }
+    return "pytest_timeout" not in modules

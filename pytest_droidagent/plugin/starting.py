@@ -1,0 +1,131 @@
+"""Starts the run once collection is over: in one process, or as xdist's controller or worker."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import pytest
+
+from ..core.errors import UsageError
+from ..models import service
+from ..runner import checks
+from ..runner.controller import Controller
+from ..runner.messages import Ask, Collected, decode_collected, encode_collected
+from ..runner.plan import PlannedItem, settings_of
+from ..runner.states import Learning, has_no_check
+from ..runner.worker import Worker
+from . import channels, collection, internals, terminal
+from .collection import CASE
+from .controller import ControllerPlugin, XdistPlugin
+from .names import STATES_FIXTURE, asks_for
+from .options import refusal_of, values_of
+from .project import Project
+from .worker import WorkerPlugin
+
+
+def start_alone(session: pytest.Session) -> None:
+    """Make this process both the controller and its only worker."""
+    config = session.config
+    if session.testsfailed and not config.option.continue_on_collection_errors:
+        return
+    if config.option.showfixtures or config.option.show_fixtures_per_test:
+        return
+    plan = _make_plan(session)
+    if _is_dry_run(config):
+        _show_header(config, plan)
+        return
+    controller = Controller(values_of(config), plan, remote=[False])
+    _start_worker(session, plan, partial(controller.answer, 0))
+    _start_controller(config, controller, lambda: bool(session.shouldfail or session.shouldstop))
+
+
+def start_xdist_worker(session: pytest.Session, lines: channels.Channels) -> None:
+    """Check the plan and send it to the controller, which raises a refusal for all."""
+    try:
+        plan = _make_plan(session)
+        if _is_dry_run(session.config):
+            plan = []
+        else:
+            _start_worker(session, plan, channels.LineToController(lines.requests))
+        collected = Collected(plan)
+    except (UsageError, pytest.UsageError) as error:
+        collected = Collected(refusal=str(error))
+    lines.collected.send(encode_collected(collected))
+
+
+def start_xdist_controller(config: pytest.Config, message: Any) -> None:
+    """Start the run with a worker's plan, unless an earlier worker's has started it."""
+    collected = decode_collected(message)
+    if collected.refusal:
+        raise UsageError(collected.refusal)
+    if not collected.plan or channels.ANSWER in config.stash:
+        return
+    collection.make_project_importable(config)
+    _declare_secrets(config)
+    controller = Controller(values_of(config), collected.plan, internals.are_remote(config))
+    plugin = _start_controller(config, controller, partial(internals.xdist_is_stopping, config))
+    config.pluginmanager.register(XdistPlugin(config, controller, plugin.durations))
+    config.stash[channels.ANSWER] = controller.answer
+
+
+def _is_dry_run(config: pytest.Config) -> bool:
+    """Say whether pytest only shows what it would do, so that no fixture will be built."""
+    return bool(config.option.collectonly or config.getoption("setupplan", False))
+
+
+def _make_plan(session: pytest.Session) -> list[PlannedItem]:
+    refusal = refusal_of(session.config)
+    if refusal:
+        raise UsageError(refusal)
+    collection.make_project_importable(session.config)
+    return collection.plan_of(session.items)
+
+
+def _declare_secrets(config: pytest.Config) -> None:
+    values = values_of(config)
+    checks.declare_secrets(values, Project(config).secrets())
+    service.variables(values.working_folder, values.root)  # reading the keys declares them
+
+
+def _start_worker(session: pytest.Session, plan: Sequence[PlannedItem], ask: Ask) -> None:
+    config = session.config
+    _declare_secrets(config)
+    project = Project(config)
+    worker = Worker(project.values, plan, ask, project.prepare_device, _learning(config))
+    config.add_cleanup(worker.close)
+    worker.check()
+    for item in session.items:  # so that a damaged state file is refused before any episode
+        case = item.stash.get(CASE, None)
+        if case and (asks_for(item, STATES_FIXTURE) or has_no_check(case.spec)):
+            worker.engine.states.states_of(case.spec)
+    config.pluginmanager.register(WorkerPlugin(session, worker))
+
+
+def _learning(config: pytest.Config) -> Learning:
+    """Read syrupy's options, which say what state files to learn."""
+    if config.getoption("update_snapshots", False):
+        return "all"
+    if config.getoption("update_new_snapshots_only", False):
+        return "new"
+    return "none"
+
+
+def _start_controller(
+    config: pytest.Config, controller: Controller, is_stopping: Callable[[], bool]
+) -> ControllerPlugin:
+    config.add_cleanup(controller.close)
+    _show_header(config, list(controller.plan.values()))
+    controller.start(is_stopping)
+    gate = controller.gate
+    if gate.baseline:
+        terminal.add_to_header(config, f"{gate.rules.mode} gate against {gate.baseline.source}")
+    plugin = ControllerPlugin(config, controller)
+    config.pluginmanager.register(plugin)
+    return plugin
+
+
+def _show_header(config: pytest.Config, plan: Sequence[PlannedItem]) -> None:
+    settings = settings_of(values_of(config), {item.agent for item in plan})
+    terminal.add_to_header(config, terminal.describe_settings(settings))

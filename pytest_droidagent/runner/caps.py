@@ -1,0 +1,54 @@
+"""The caps on what agents spend: the run's sum, and which caps could not be enforced."""
+
+from __future__ import annotations
+
+import threading
+from collections import Counter
+from collections.abc import Sequence
+
+from ..core.episode import EpisodeFacts
+from ..core.result import Result
+from .option import OptionValues
+from .options import MAX_COST, MAX_TOKENS
+
+
+class Spending:
+    """What a run has spent. The controller keeps the sum, and workers add each call to it."""
+
+    def __init__(self, max_cost: float | None) -> None:
+        self._max_cost = max_cost
+        self._spent = 0.0
+        self._lock = threading.Lock()
+
+    def add(self, dollars: float) -> str | None:
+        """Add to the run's cost, and give the reason if the run has to stop."""
+        with self._lock:
+            self._spent = round(self._spent + dollars, 10)
+            spent = self._spent
+        if self._max_cost is None or spent < self._max_cost:
+            return None
+        return f"the run has spent ${spent:.4g}, and {MAX_COST.flag} is {self._max_cost:g}"
+
+
+def unenforced(values: OptionValues, episode: EpisodeFacts) -> list[str]:
+    """Give the flags of the caps that were set, and that this episode was not measured for."""
+    if episode.ending == "error":
+        return []
+    flags = []
+    if values[MAX_TOKENS] and episode.tokens is None:
+        flags.append(MAX_TOKENS.flag)
+    if values[MAX_COST] and episode.cost is None:
+        flags.append(MAX_COST.flag)
+    return flags
+
+
+def warnings(values: OptionValues, results: Sequence[Result]) -> list[str]:
+    """Give a line for each cap that was not enforced in some of a run's episodes."""
+    counts: Counter[str] = Counter()
+    for result in results:
+        counts.update(unenforced(values, result))
+    return [
+        f"{flag} was not enforced in {count} of {len(results)} episodes: "
+        "their model calls were not seen, or had no usage or price."
+        for flag, count in sorted(counts.items())
+    ]

@@ -1,0 +1,46 @@
+"""Where a run's cassettes are, and which of its items replay one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ..core.episode import Key
+from ..core.errors import UsageError
+from ..models.cassette import Cassette, path_of
+from .option import OptionValues
+from .options import CASSETTES, RECORD
+from .plan import PlannedItem
+
+
+def cassette_path(values: OptionValues, key: Key) -> Path:
+    return path_of(values[CASSETTES] or values.root / "cassettes", key)
+
+
+def replays(values: OptionValues, key: Key) -> bool:
+    """Say whether this instance's calls are answered from a cassette, so that it needs no key."""
+    if values[RECORD] == "auto":
+        return cassette_path(values, key).exists()
+    return values[RECORD] == "replay"
+
+
+def _replayed(values: OptionValues, plan: Iterable[PlannedItem]) -> Iterator[Cassette]:
+    for item in plan:
+        if item.task and replays(values, item.key):
+            path = cassette_path(values, item.key)
+            if path.exists():
+                yield Cassette.read(path)
+
+
+def check(values: OptionValues, plan: Iterable[PlannedItem]) -> None:
+    """Raise ``UsageError`` if a cassette that the run needs is damaged, or could not be written."""
+    folder = values[CASSETTES]
+    if values[RECORD] != "off" and folder and folder.is_file():
+        raise UsageError(f"{CASSETTES.flag} takes a folder, and {folder} is a file")
+    for _ in _replayed(values, plan):
+        pass
+
+
+def observation_methods(values: OptionValues, plan: Iterable[PlannedItem]) -> set[str]:
+    """Give the ways in which the screens of the replayed cassettes were seen."""
+    return {cassette.observation for cassette in _replayed(values, plan)}

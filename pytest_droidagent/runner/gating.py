@@ -1,0 +1,211 @@
+"""The gate's part in a run: it checks the baseline first, and gives the verdict or saves last."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from ..core.errors import UsageError
+from ..core.result import Result, TaskKey
+from ..gate import digests, judge, offline, reach, reruns, wording
+from ..gate.reruns import Rerun, Ruling
+from ..gate.rules import Rules
+from ..gate.verdict import Verdict
+from ..storage.results.baseline import kept_from, read_baseline, save_baseline
+from ..storage.results.result_set import ResultSet
+from ..storage.results.runs import of_run
+from ..storage.summary import Gating, RunSummary, Saved
+from . import options
+from .option import OptionValues
+from .options import BASELINE, SAVE_BASELINE
+from .plan import PlannedItem
+from .states import state_path
+
+_NEED_A_BASELINE = (
+    options.GATE,
+    options.ALPHA,
+    options.TOLERANCE,
+    options.MAX_RERUNS,
+    options.STEPS_TOLERANCE,
+    options.TOKENS_TOLERANCE,
+)
+
+
+def task_of(item: PlannedItem) -> TaskKey:
+    return TaskKey(item.suite, item.variant, item.task)
+
+
+def rules_of(values: OptionValues) -> Rules:
+    return Rules(
+        mode=values[options.GATE],
+        alpha=values[options.ALPHA],
+        tolerance=values[options.TOLERANCE],
+        max_reruns=values[options.MAX_RERUNS],
+        steps_tolerance=values[options.STEPS_TOLERANCE],
+        tokens_tolerance=values[options.TOKENS_TOLERANCE],
+        min_score=values[options.MIN_SCORE],
+        min_success=values[options.MIN_SUCCESS],
+    )
+
+
+class RunGate:
+    """One run's baseline and rules. With no baseline and no floor, it asks for nothing."""
+
+    def __init__(
+        self, values: OptionValues, plan: Sequence[PlannedItem], summary: RunSummary
+    ) -> None:
+        self._values = values
+        self._summary = summary
+        self._trials = Counter(task_of(item) for item in plan if item.task)
+        self.rules = rules_of(values)
+        #: The file to save the results in, or else the baseline to compare them with.
+        self.target = values[SAVE_BASELINE]
+        self.baseline: ResultSet | None = None
+        #: The tasks whose regression shows as a failed item.
+        self.charged: set[TaskKey] = set()
+        #: The ways in which the trials that this run will stand beside were observed.
+        self.observation: tuple[str, ...] = ()
+
+    def open(self, earlier: Sequence[Result]) -> None:
+        """Read the baseline. Raises ``UsageError`` if this run could not be judged or saved."""
+        values = self._values
+        if self.target and values.is_typed(BASELINE):
+            raise UsageError(
+                f"{SAVE_BASELINE.flag} and {BASELINE.flag} are for different runs; give one"
+            )
+        path = values[BASELINE]
+        for option in _NEED_A_BASELINE:
+            if values.is_typed(option) and not (self.target or path):
+                raise UsageError(f"{option.flag} has no effect without {BASELINE.flag}")
+        if not self._trials:
+            return
+        if self.target:
+            _require_writable(self.target)
+            self.check_conditions(earlier, device_kinds=())
+        elif path:
+            self.baseline = self._read(path)
+            self.check_conditions(earlier, device_kinds=())
+            self._share_budget(self.baseline)
+
+    def _read(self, path: Path) -> ResultSet:
+        if not path.exists():
+            raise UsageError(f"there is no baseline {path}. Save one with {SAVE_BASELINE.flag}.")
+        baseline = replace(read_baseline(path), source=self.shown(path))
+        self.observation = baseline.conditions.observation if baseline.conditions else ()
+        return baseline
+
+    def _share_budget(self, baseline: ResultSet) -> None:
+        """Set how many tasks share the false alarms, and see that a broken one could be caught."""
+        selected = [old for key, old in baseline.tasks.items() if key.of_test in self._trials]
+        # A shard cannot see what the others selected, so it allows for all the baseline's tasks.
+        is_shard = self._summary.shard is not None and self._summary.shard[1] > 1
+        sharing = len(baseline.tasks) if is_shard else len(selected)
+        self.rules = replace(self.rules, tasks=sharing or None)
+        if selected:
+            trials_before = max(len(old.trials) for old in selected)
+            trials_now = max(self._trials.values())
+            reach.require_reach(baseline.source, trials_before, trials_now, self.rules)
+        self._summary.gating = Gating(baseline.digest, asdict(self.rules))
+
+    def check_conditions(self, earlier: Sequence[Result], device_kinds: Collection[str]) -> None:
+        """Raise ``UsageError`` if this run's trials could not stand beside the baseline's."""
+        if not self._trials:
+            return
+        sample = self._sample(Path(), earlier)
+        if sample.conditions and not sample.conditions.devices:  # no episode has shown them yet
+            sample.conditions = replace(sample.conditions, devices=tuple(sorted(device_kinds)))
+        if self.baseline:
+            judge.require_comparable(self.baseline, sample)
+        elif self.target and kept_from(self.target, sample, set(self._trials)):
+            conditions = read_baseline(self.target).conditions
+            self.observation = conditions.observation if conditions else ()
+
+    def _sample(self, folder: Path, results: Sequence[Result]) -> ResultSet:
+        sample = of_run(folder, self._summary, results)
+        return replace(sample, source=self.shown(folder), stopped=self._summary.stopped)
+
+    def shown(self, path: Path) -> str:
+        """Give a path as the user would type it."""
+        with suppress(ValueError):  # it is on another drive
+            return os.path.relpath(path, self._values.working_folder)
+        return str(path)
+
+    @property
+    def confirms(self) -> bool:
+        """Whether a suspect task is played again."""
+        return self.baseline is not None and self.rules.confirms
+
+    def next_reruns(self, task_results: Sequence[Result]) -> list[Rerun]:
+        if self.baseline is None:
+            return []
+        return reruns.next_reruns(self.baseline, self.rules, task_results)
+
+    def rule_on(
+        self, item_results: Sequence[Result], task_results: Sequence[Result], *, complete: bool
+    ) -> Ruling:
+        """Say how to report an item. ``complete`` says whether all its task's trials are in."""
+        if self.target:
+            return Ruling(excuse="recorded in the baseline")
+        if self.baseline is None:
+            return Ruling()
+        results = item_results if self.rules.strict else task_results
+        ruling = reruns.rule_on(self.baseline, self.rules, results, complete=complete)
+        self.charged.update(ruling.regressed)
+        return ruling
+
+    def verdict(self, folder: Path, results: Sequence[Result]) -> Verdict | None:
+        """Judge the finished run, if there is a baseline or a floor to judge it by."""
+        has_floor = self.rules.min_score is not None or self.rules.min_success is not None
+        if self.baseline is None and not has_floor:
+            return None
+        if self.baseline:
+            self.baseline.runs = offline.saved_from(self.baseline, folder)
+        candidate = self._sample(folder, results)
+        verdict = judge.judge(
+            self.baseline, candidate, self.rules, self._values.episode_arguments()
+        )
+        wording.write_step_summary(verdict)
+        self._summary.gate = verdict.to_dict()
+        return verdict
+
+    def is_shown_by_items(self, verdict: Verdict) -> bool:
+        """Say whether all that is wrong in a verdict shows as failed items already."""
+        regressed = {TaskKey(task.suite, task.variant, task.task) for task in verdict.regressed}
+        return self.baseline is not None and not verdict.reasons and regressed <= self.charged
+
+    def save(
+        self, target: Path, folder: Path, results: Sequence[Result], *, states_updated: bool
+    ) -> str:
+        """Write the finished run into a baseline, and give what there is to tell of it."""
+        sample = self._sample(folder, results)
+        if sample.stopped:
+            raise UsageError(f"the run stopped early: {sample.stopped}")
+        if states_updated:
+            for key, record in sample.tasks.items():
+                states = digests.of_states(state_path(self._values, key.suite, key.task))
+                record.digests = record.digests | {"state file": states}
+        digest_before = None
+        with suppress(UsageError):
+            digest_before = read_baseline(target).digest
+        saved = save_baseline(target, sample)
+        played = [record for record in sample.tasks.values() if record.trials]
+        kept_others = len(saved.tasks) > len(played)
+        self._summary.saved = Saved(saved.digest, digest_before if kept_others else None)
+        shown = self.shown(target)
+        text = wording.of_saving(shown, sample, saved)
+        trials = max(len(record.trials) for record in saved.tasks.values())
+        try:
+            reach.require_reach(shown, trials, 1, replace(self.rules, tasks=len(saved.tasks)))
+        except UsageError as weakness:
+            text += f"\nWarning: {weakness}"
+        return text
+
+
+def _require_writable(target: Path) -> None:
+    folder = next(parent for parent in target.parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise UsageError(f"{SAVE_BASELINE.flag}: cannot write in {folder}")

@@ -1,0 +1,207 @@
+"""Points each test's agent at the model proxy, and writes what passed into its episodes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..agents.live import CutShort, LiveEpisode
+from ..core.environ import Override
+from ..core.episode import Episode
+from ..core.errors import HarnessError, ModelError
+from ..models import service
+from ..models.account import Account, Terms
+from ..models.calls import Answer, Call
+from ..models.cassette import Cassette, CassetteMiss, Player
+from ..models.environment import pointing_at
+from ..models.proxy import ModelProxy, stranger
+from . import caps, options
+from .attempt import Case
+from .cassettes import cassette_path, replays
+from .option import OptionValues
+
+
+@dataclass
+class _MeteredTest:
+    """The model calls of the test in progress."""
+
+    case: Case
+    account: Account
+    #: The proxy's address for this test alone.
+    address: str
+    #: Holds that address in the environment while the test's fixtures are built.
+    set_up_environment: Override
+    episodes: int = 0
+
+
+class Metering:
+    """``spend`` adds dollars to the run's cost, and gives the reason if the run has to stop."""
+
+    def __init__(
+        self, values: OptionValues, spend: Callable[[float], str | None] = lambda dollars: None
+    ) -> None:
+        self._values = values
+        self._is_on = not values[options.UNMETERED]
+        self._terms = Terms(
+            max_tokens=values[options.MAX_TOKENS], prices=values[options.PRICE], spend=spend
+        )
+        self._test: _MeteredTest | None = None
+        self._held = ExitStack()
+        self._held.callback(self._terms.upstream.close)
+
+    def close(self) -> None:
+        self._held.close()
+
+    @cached_property
+    def _proxy(self) -> ModelProxy:
+        return self._held.enter_context(closing(ModelProxy()))
+
+    @cached_property
+    def _standing_address(self) -> str:
+        """The address for a client that outlives its test. It leads to the test in progress."""
+
+        def serve(call: Call) -> Answer:
+            test = self._test
+            return test.account.serve(call) if test else stranger()
+
+        return self._proxy.open(serve)
+
+    def _real_variables(self) -> dict[str, str]:
+        return service.variables(self._values.working_folder, self._values.root)
+
+    def while_importing(self) -> AbstractContextManager[object]:
+        """Set the environment for importing an agent's module, which may build its client."""
+        if not self._is_on:
+            return nullcontext()
+        replaying = self._values[options.RECORD] in ("replay", "auto")
+        real = self._real_variables()
+        return Override(pointing_at(self._standing_address, real, replaying=replaying))
+
+    def for_shared_fixture(self) -> AbstractContextManager[object]:
+        """Set the environment for a fixture that outlives the test in progress."""
+        if self._test is None:
+            return nullcontext()
+        return _pointing_at(self._standing_address, self._test.account)
+
+    @contextmanager
+    def of_test(self, case: Case | None) -> Iterator[None]:
+        """Give one pass through a test its own account, its address and its cassette."""
+        if case is None or not self._is_on:
+            yield
+            return
+        account = Account(self._terms, self._real_variables())
+        if replays(self._values, case.key):
+            path = cassette_path(self._values, case.key)
+            account.player = Player(path, self._values[options.REPLAY_IGNORE])
+        elif self._values[options.RECORD] != "off" and not case.rerun:
+            account.recording = Cassette(calls=[])
+        address = self._proxy.open(account.serve)
+        self._test = _MeteredTest(case, account, address, _pointing_at(address, account))
+        try:
+            with self._test.set_up_environment:
+                yield
+        finally:
+            self._proxy.revoke(address)
+            self._test = None
+
+    @contextmanager
+    def of_episode(self, live: LiveEpisode) -> Iterator[None]:
+        """Meter the agent's calls in the block, and end its episode if one of them was refused."""
+        test = self._test
+        if test is None:
+            yield
+            return
+        account = test.account
+        # A fixture may have named another service. After the episode, the test has the real one.
+        test.set_up_environment.undo()
+        account.variables = self._real_variables()
+        account.reopen()
+        account.listener = lambda: _pass_on_trouble(account, live)
+        cut_short = False
+        try:
+            with _pointing_at(test.address, account):
+                yield
+        except (Exception, SystemExit, CutShort) as error:
+            cut_short = isinstance(error, CutShort)
+            harness_broke = isinstance(error, HarnessError) and not isinstance(error, ModelError)
+            was_refused = account.miss or account.out_of_tokens or account.stop
+            if harness_broke or not was_refused:
+                raise
+        finally:
+            _write_into_episode(test, live, cut_short=cut_short)
+            test.episodes += 1
+        if account.miss:
+            first_line = str(account.miss).partition("\n")[0]
+            raise type(account.miss)(first_line)
+        if account.out_of_tokens:
+            raise CutShort("tokens")
+        live.raise_fault()
+
+    @property
+    def cassette_miss(self) -> CassetteMiss | None:
+        """The call of the test in progress that its cassette did not hold, if there was one."""
+        return self._test.account.miss if self._test else None
+
+    def note_unenforced_caps(self, episode: Episode) -> None:
+        cause = "its calls had no usage or price" if episode.usage else "no model call was seen"
+        for flag in caps.unenforced(self._values, episode):
+            episode.notes.append(f"{flag} was not enforced: {cause}.")
+
+    def store_cassette(self) -> None:
+        """Write what the test in progress has recorded so far."""
+        test = self._test
+        if test is None or not (test.account.recording and test.account.recording.calls):
+            return
+        path = cassette_path(self._values, test.case.key)
+        try:
+            test.account.recording.write(path, test.case.key)
+        except OSError as error:
+            raise HarnessError(f"cannot write the cassette {path}: {error.strerror}") from None
+
+
+def _pointing_at(address: str, account: Account) -> Override:
+    api_version = account.player.cassette.api_version if account.player else None
+    replaying = account.player is not None
+    return Override(
+        pointing_at(address, account.variables, replaying=replaying, api_version=api_version)
+    )
+
+
+def _pass_on_trouble(account: Account, live: LiveEpisode) -> None:
+    """End the episode at the next turn, whether or not the agent heeds a refused call."""
+    live.outage = account.outage
+    live.fault = live.fault or account.stop
+    if live.ending:
+        return
+    if account.miss:
+        live.ending = "raised"
+    elif account.out_of_tokens:
+        live.ending = "tokens"
+
+
+def _write_into_episode(test: _MeteredTest, live: LiveEpisode, *, cut_short: bool) -> None:
+    """Close the account, and give the episode its usage and, in a replay, its recorded times."""
+    account = test.account
+    episode = live.episode
+    meter = account.close(cut_short=cut_short or live.ending in ("steps", "tokens", "time"))
+    meter.write(episode)
+    if account.recording:
+        for step in episode.steps:  # so that a replay comes to the very same score
+            step.seconds = round(step.seconds, 3)
+        account.recording.step_seconds.append([step.seconds for step in episode.steps])
+        account.recording.observation = live.device.info.observation
+    player = account.player
+    if player is None or not player.cassette.calls:
+        return
+    recorded_calls = len(player.cassette.calls)
+    replayed_calls = recorded_calls - len(player.unplayed)
+    episode.notes.append(f"{replayed_calls} of {recorded_calls} recorded calls were replayed.")
+    times = player.cassette.step_seconds
+    recorded_seconds = times[test.episodes] if test.episodes < len(times) else []
+    if replayed_calls and len(recorded_seconds) == len(episode.steps):
+        for step, seconds in zip(episode.steps, recorded_seconds, strict=True):
+            step.seconds = seconds
+    elif episode.steps:
+        episode.steps[-1].seconds += meter.seconds

@@ -1,0 +1,91 @@
+"""Parsers of the values that only one option takes. Each imports what it needs when called."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+import shlex
+from typing import TYPE_CHECKING
+
+from ..gate.rules import MAX_RERUNS
+from .option import names, number, one_of, whole
+
+if TYPE_CHECKING:
+    from ..core.score import Scoring
+    from ..models.meter import Prices
+
+MAX_TRIALS = 1000
+
+
+def trials(text: str) -> int:
+    count = whole(1)(text)
+    if count > MAX_TRIALS:
+        raise ValueError(f"the limit is {MAX_TRIALS} trials")
+    return count
+
+
+def reruns(text: str) -> int:
+    count = whole(0)(text)
+    if count > MAX_RERUNS:
+        raise ValueError(f"the limit is {MAX_RERUNS} reruns")
+    return count
+
+
+def scoring(values: list[str]) -> Scoring:
+    from ..core.score import Scoring
+
+    return Scoring.parse(list(names(values)))
+
+
+def shard(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", text)
+    if not (found and 1 <= int(found[1]) <= int(found[2])):
+        raise ValueError(f"expected K/N, with K from 1 to N, got {text!r}")
+    return int(found[1]), int(found[2])
+
+
+def shell_words(values: list[str]) -> tuple[str, ...]:
+    words: list[str] = []
+    for value in values:
+        words += shlex.split(value, posix=os.name == "posix")
+    return tuple(words)
+
+
+def observation_method(text: str) -> str:
+    from .observation import METHODS
+
+    return one_of("auto", *METHODS)(text)
+
+
+def percent(text: str) -> float:
+    return number(0)(text.strip().removesuffix("%"))
+
+
+def dollars(text: str) -> float:
+    amount = number(0)(text.strip().removeprefix("$"))
+    if not amount:
+        raise ValueError("expected more than 0 dollars; --droid-record replay spends nothing")
+    return amount
+
+
+def prices(entries: list[str]) -> Prices:
+    from ..models.meter import parse_prices
+
+    return parse_prices(entries)
+
+
+def patterns(texts: list[str]) -> tuple[re.Pattern[str], ...]:
+    try:
+        return tuple(re.compile(text) for text in texts)
+    except re.error as error:
+        raise ValueError(f"{error.pattern!r} is not a regular expression: {error}") from None
+
+
+def seconds_or_off(text: str) -> float:
+    if text.strip().lower() == "off":
+        return math.inf
+    try:
+        return number(0)(text)
+    except ValueError:
+        raise ValueError(f"expected a number of seconds or off, got {text!r}") from None

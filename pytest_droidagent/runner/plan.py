@@ -1,0 +1,67 @@
+"""What a run is to play: its items, and the settings that they share."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from ..core.episode import Key
+from ..core.score import Scoring
+from ..core.settings import Settings
+from ..models.service import DEFAULT_MODEL
+from . import agents, options, sources, suites
+from .option import OptionValues
+
+
+@dataclass(frozen=True)
+class PlannedItem:
+    """A selected pytest item, as plain data, since xdist's controller collects nothing itself."""
+
+    nodeid: str
+    #: Empty for a test that asks for the device alone.
+    task: str = ""
+    suite: str = ""
+    variant: str = ""
+    trial: int = 0
+    max_steps: int = 0
+    optimal_steps: int | None = None
+    #: The name of its agent; empty if it needs none from us, ``None`` if none was given.
+    agent: str | None = ""
+
+    @property
+    def key(self) -> Key:
+        return Key(self.suite, self.variant, self.task, self.trial)
+
+
+def settings_of(values: OptionValues, agent_names: Collection[str | None]) -> Settings:
+    """Give a run's settings. They hold only the model and the options that these agents use."""
+    model = values[options.MODEL]
+    if not model and any(agents.calls_model(name) for name in agent_names):
+        model = DEFAULT_MODEL
+    trials = values[options.TRIALS]
+    if values[options.SAVE_BASELINE] and not values.is_given(options.TRIALS):
+        trials = options.BASELINE_TRIALS
+    device = values[options.DEVICE]
+    if sources.is_simulated(device):
+        device = device.strip().lower()
+    return Settings(
+        suites=suites.selected(values),
+        agent=values[options.AGENT],
+        model=model,
+        agent_options=_s2_options(values) if "s2" in agent_names else {},
+        device=device,
+        seed=values[options.SEED],
+        trials=trials,
+        max_steps=values[options.MAX_STEPS],
+        scoring=values[options.SCORE] or Scoring(),
+    )
+
+
+def _s2_options(values: OptionValues) -> dict[str, object]:
+    chosen: dict[str, object] = {}
+    if values[options.S2_ADVICE]:
+        chosen["advice"] = str(values[options.S2_ADVICE])
+    if values[options.S2_MEMORY]:
+        chosen["memory"] = str(values[options.S2_MEMORY])
+    chosen["text_only"] = values[options.S2_TEXT_ONLY]
+    return chosen
