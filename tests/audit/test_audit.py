@@ -5,6 +5,7 @@ import re
 import sys
 
 import pytest
+
 from pytest_droidagent.runner.idle_passes import NOTE
 
 HEAD = """

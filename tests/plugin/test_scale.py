@@ -8,7 +8,6 @@ import sys
 from contextlib import ExitStack
 
 from pytest_droidagent.runner.sharding import split
-
 from tests.support.quick import use_quick_tasks
 
 SOCKET_SERVER = """
