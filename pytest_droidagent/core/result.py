@@ -15,7 +15,6 @@ from .episode import Episode, EpisodeFacts, Outcome, Step
 
 #: How the test went: an assertion ``failed``, or anything else was raised and it is ``broken``.
 TestOutcome = Literal["passed", "failed", "broken"]
-Verdict = TestOutcome
 
 
 class TaskKey(NamedTuple):

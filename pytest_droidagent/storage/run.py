@@ -17,7 +17,7 @@ from pydantic import ValidationError
 
 from ..core.episode import Episode, Key
 from ..core.errors import UsageError
-from ..core.files import check_version, complaints, inside, read_as, read_json, to_json, write_json
+from ..core.files import check_version, complaints, inside, read_as, to_json, write_json
 from ..core.result import Result, final
 from ..core.words import listed
 from .episodes import read_episode
@@ -105,20 +105,14 @@ class RunFolder:
         trace = episode.trace.relative_to(self.path).as_posix() if episode.trace else None
         return Result.of(episode, trace=trace, **more)
 
-    def write_summary(self, summary: RunSummary | dict[str, Any]) -> None:
+    def write_summary(self, summary: RunSummary) -> None:
         """Replace ``run.json``."""
-        data = summary.to_dict() if isinstance(summary, RunSummary) else summary
-        write_json(self._summary, "run", VERSION, data)
+        write_json(self._summary, "run", VERSION, summary.to_dict())
 
     def read_summary(self) -> RunSummary:
         """Return the content of ``run.json``."""
         self._require_run()
         return read_as(RunSummary, self._summary, "run", VERSION)
-
-    def summary(self) -> dict[str, Any]:
-        """Return the content of ``run.json`` as it is stored."""
-        self._require_run()
-        return read_json(self._summary, "run", VERSION)
 
     def _require_run(self) -> None:
         if self._summary.exists():
@@ -134,16 +128,16 @@ class RunFolder:
     def append(self, result: Result) -> None:
         """Add a line to ``metrics.jsonl``: the whole of it, or nothing."""
         line = to_json({"version": result.version, **result.to_dict()})
-        self.mend()
+        self._mend()
         try:
             with self._metrics.open("ab") as metrics:
                 metrics.write(line)
         except OSError:
             with suppress(OSError):  # readers pass over half a line, and the next append mends it
-                self.mend()
+                self._mend()
             raise
 
-    def mend(self) -> None:
+    def _mend(self) -> None:
         """Make ``metrics.jsonl`` end with a whole line, after a kill or a full disk cut one."""
         with self._metrics.open("a+b") as metrics:
             size = metrics.seek(0, os.SEEK_END)
@@ -161,7 +155,7 @@ class RunFolder:
 
     def results(self) -> Iterator[Result]:
         """Yield every attempt in the order of their ending, but for a last line that was cut."""
-        self.summary()  # refuses what is no run, or is from a later release
+        self.read_summary()  # refuses what is no run, or is from a later release
         try:
             metrics = self._metrics.open("rb")
         except FileNotFoundError:

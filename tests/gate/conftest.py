@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from pytest_droidagent.storage.samples.sample import Record, Sample, TaskKey, Trial
+from pytest_droidagent.core.result import TaskKey, Trial
+from pytest_droidagent.storage.results.result_set import ResultSet, TaskResults
 
 TASKS = """
 from pytest_droidagent import Task
@@ -118,10 +119,11 @@ def sample():
         first, _, reruns = letters.partition("|")
         trials = [trial(*entry) for entry in enumerate(first)]
         again = [trial(number % 5, letter) for number, letter in enumerate(reruns, 1)]
-        return Record(list(filter(None, trials)), first.count("e"), again)
+        return TaskResults(list(filter(None, trials)), first.count("e"), again)
 
     def make(*unnamed, **named):
         tasks = {f"Task{number}": letters for number, letters in enumerate(unnamed)} | named
-        return Sample("", {TaskKey("", "", name): record(text) for name, text in tasks.items()})
+        by_key = {TaskKey("", "", name): record(text) for name, text in tasks.items()}
+        return ResultSet("", by_key)
 
     return make

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from pytest_droidagent.storage.samples.baseline import read_baseline
+from pytest_droidagent.storage.results.baseline import read_baseline
 
 
 def test_five_trials_are_saved_and_failures_are_expected(team):

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
-
-from pydantic import TypeAdapter
 
 from ...core.result import Result, TaskKey
 from ...core.settings import Settings
@@ -16,12 +13,8 @@ from ..summary import RunSummary
 from .result_set import Conditions, ResultSet, TaskResults, by_task
 
 
-def of_run(
-    path: Path, summary: RunSummary | Mapping[str, Any], results: Sequence[Result]
-) -> ResultSet:
+def of_run(path: Path, summary: RunSummary, results: Sequence[Result]) -> ResultSet:
     """Return a run's results by task, with the tasks that were selected and not played."""
-    if not isinstance(summary, RunSummary):
-        summary = TypeAdapter(RunSummary).validate_python({**summary, "finished": "yes"})
     tasks = by_task(results)
     for selected in summary.selected:
         key = TaskKey(selected.suite, selected.variant, selected.task)

@@ -1,1 +1,0 @@
-"""The former names of ``storage.results``."""
