@@ -4,7 +4,7 @@ import argparse
 import io
 import pkgutil
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
@@ -14,17 +14,6 @@ from ..core.secrets import mask
 from ..runner.importing import make_importable
 
 YES, NO, BAD_INPUT, CANNOT_TELL = range(4)
-
-
-def number(least: float, most: float, unit: str = "") -> Callable[[str], float]:
-    """The type of an argument."""
-
-    def number(text: str) -> float:
-        if not least <= (value := float(text.removesuffix(unit))) <= most:
-            raise argparse.ArgumentTypeError(f"{text} is not between {least:g} and {most:g}")
-        return value
-
-    return number
 
 
 def main(argv: Sequence[str] | None = None) -> int:

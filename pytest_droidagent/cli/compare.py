@@ -8,13 +8,14 @@ pass, 1 for a regression and 3 for inconclusive.
 from __future__ import annotations
 
 import argparse
-from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..core.errors import UsageError
-from ..gate.rules import MODES, Rules, parse_rate
-from . import CANNOT_TELL, NO, YES, number
+from ..gate.rules import Rules
+from ..runner.options import RULE_OPTIONS
+from . import CANNOT_TELL, NO, YES
+from ._options import add_options, values_of
 
 if TYPE_CHECKING:
     from ..gate.verdict import Verdict
@@ -22,28 +23,15 @@ if TYPE_CHECKING:
 _EXIT_CODES = {"pass": YES, "regression": NO, "inconclusive": CANNOT_TELL}
 
 
-def rate(text: str) -> float:
-    """Parse a rate. argparse shows this function's name: "invalid rate value"."""
-    return parse_rate(text)
-
-
 def configure(parser: argparse.ArgumentParser) -> None:
-    """Add the command's arguments. Those of the gate are named for the fields of ``Rules``."""
+    """Add the command's arguments."""
     add = parser.add_argument
     add("baseline", metavar="BASELINE", help="for shards: their parent, or a list with commas")
     add("candidate", metavar="CANDIDATE", nargs="*", help="several are the shards of one run")
     add("--json", action="store_true", help="print the verdict as JSON")
     add("--variants", nargs=2, metavar=("OLD", "NEW"), help="the variant to take from each side")
     add("--save-baseline", type=Path, metavar="FILE", help="join all the paths into this baseline")
-    add("--gate", dest="mode", choices=MODES, help="default: statistical")
-    add("--alpha", type=number(0.001, 0.5), metavar="RATE", help="the false-alarm budget (0.05)")
-    points = number(0, 100)
-    percent = number(0, 10_000, "%")
-    add("--tolerance", type=points, metavar="POINTS", help="the drop to allow (2)")
-    add("--steps-tolerance", type=percent, metavar="PERCENT", help="fail on a larger rise")
-    add("--tokens-tolerance", type=percent, metavar="PERCENT", help="fail on a larger rise")
-    add("--min-score", type=points, metavar="SCORE", help="a floor on the mean score")
-    add("--min-success", type=rate, metavar="RATE", help="a floor on the success rate")
+    add_options(parser, RULE_OPTIONS.values())
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -75,11 +63,10 @@ def _compare(arguments: argparse.Namespace) -> Verdict:
 
     if not (arguments.candidate or arguments.variants):
         raise UsageError("name a CANDIDATE, or two variants of this run with --variants")
-    given_rules = {}
-    for rule in fields(Rules):
-        value = getattr(arguments, rule.name, None)
-        if value is not None:
-            given_rules[rule.name] = value
+    values = values_of(arguments)
+    given_rules = {
+        name: values[option] for name, option in RULE_OPTIONS.items() if values.is_typed(option)
+    }
     baseline = read_side([arguments.baseline])
     candidate = read_side(arguments.candidate) if arguments.candidate else baseline
     return offline.compare(baseline, candidate, given_rules, arguments.variants)

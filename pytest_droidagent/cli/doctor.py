@@ -34,11 +34,12 @@ def _ask_model(model: str, screenshot: bytes | None) -> Finding:
     """Show the model a screenshot: the device's, or with none the simulated phone's."""
     from ..devices.pool import DeviceRequest
     from ..models.probe import probe
-    from ..runner.devices import Preparation, own_device
+    from ..runner.devices import Preparation
     from ..runner.findings import Finding
+    from ..runner.sources import open_device
 
     if screenshot is None:
-        with own_device(DeviceRequest("sim"), Preparation()) as manager:
+        with open_device(DeviceRequest("sim"), Preparation()) as manager:
             screenshot = cast(bytes, manager.ready().observe().screenshot)
     try:
         return Finding("ok", model, probe(model, screenshot))

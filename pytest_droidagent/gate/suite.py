@@ -78,7 +78,7 @@ class _TaskGroup:
         self.new_means = self.new.mean(axis=1)
 
     def losses(self, metrics: list[str]) -> permutation.Losses:
-        """Terms whose sum over the candidate's trials says how much worse each task got."""
+        """RunLimits whose sum over the candidate's trials says how much worse each task got."""
         means = self.values.mean(axis=1, keepdims=True)
         centred = np.nan_to_num(self.values - means)
         # Counts tie often, which wastes the budget. This ranks a loss on a reliable task just

@@ -13,7 +13,7 @@ from . import meter
 from .calls import Answer, Call, is_last, is_usage_alone
 from .cassette import Cassette, CassetteMiss, Exchange, Player
 from .meter import Meter, Prices
-from .proxy import stranger
+from .proxy import refuse_unknown_address
 from .upstream import Upstream, service_for
 
 #: How long the end of a stream may take, once the agent has stopped.
@@ -21,7 +21,7 @@ _GRACE = 2.0
 
 
 @dataclass(frozen=True)
-class Terms:
+class RunLimits:
     """The caps, the prices and the connection that all items of a run share."""
 
     upstream: Upstream = field(default_factory=Upstream)
@@ -39,7 +39,7 @@ class Account:
 
     def __init__(
         self,
-        terms: Terms,
+        terms: RunLimits,
         variables: Mapping[str, str],
         player: Player | None = None,
         recording: Cassette | None = None,
@@ -108,7 +108,7 @@ class Account:
     def _refusal(self) -> Answer | None:
         """Return the refusal that any call now gets, if there is one."""
         if not self._open:
-            return stranger()
+            return refuse_unknown_address()
         if self.miss:
             return Answer.refusal(400, "cassette_miss", "an earlier call was not in the cassette")
         cap = self.terms.max_tokens

@@ -8,7 +8,7 @@ from . import service
 PLACEHOLDER_KEY = "droidagent-placeholder"
 
 
-def pointing_at(
+def proxy_variables(
     address: str, real: Mapping[str, str], *, replaying: bool, api_version: str | None = None
 ) -> dict[str, str]:
     """Return the variables that lead an agent's client to ``address``, given the ``real`` ones.

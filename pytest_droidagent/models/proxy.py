@@ -53,7 +53,7 @@ class ModelProxy(socketserver.ThreadingTCPServer):
         self.server_close()
 
 
-def stranger() -> Answer:
+def refuse_unknown_address() -> Answer:
     """Return the refusal of a call that belongs to no episode in progress."""
     return Answer.refusal(403, "not_this_episode", _STRANGER)
 
@@ -116,10 +116,10 @@ class _Handler(BaseHTTPRequestHandler):
         url = urlsplit(self.path)
         route = _ROUTE.fullmatch(url.path)
         if not route:
-            return stranger()
+            return refuse_unknown_address()
         serve = self.server.served.get(route["ticket"])
         if not serve:
-            return stranger()
+            return refuse_unknown_address()
         headers = {name.lower(): value for name, value in self.headers.items()}
         role = headers.get("x-droid-role", "").strip()[:40] or "agent"
         call = Call(self.command, route["path"], data, role, dict(parse_qsl(url.query)), headers)

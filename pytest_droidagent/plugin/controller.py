@@ -112,6 +112,12 @@ class ControllerPlugin:
         if self._controller.folder:
             self._close_run(session, self._controller.folder)
 
+    @pytest.hookimpl(trylast=True, specname="pytest_sessionfinish")  # after syrupy sets the code
+    def pytest_sessionfinish_at_the_cost_cap(self, session: pytest.Session) -> None:
+        """Fail a run that reached its cost cap. xdist would call it interrupted."""
+        if self._controller.spending.add(0):
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
     def _report_leftovers(self, session: pytest.Session) -> None:
         """Report the items that were played, and that no worker was left to report."""
         for leftover in self._controller.dispatcher.close():
@@ -135,8 +141,6 @@ class ControllerPlugin:
             interrupted=was_stopped,
             states_updated=self._config.getoption("update_snapshots", False),
         )
-        if controller.spending.add(0):
-            session.exitstatus = pytest.ExitCode.TESTS_FAILED
         if self._closing.failed:
             _fail(session)
         verdict = self._closing.verdict

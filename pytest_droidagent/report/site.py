@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -62,10 +62,8 @@ class Site:
         write_episode(self.pages, result, scoring=self._scoring, comparison=comparison)
         self._written.add(page_of(result))
 
-    def finish(self, summary: RunSummary | dict[str, Any], results: Sequence[Result]) -> Path:
+    def finish(self, summary: RunSummary, results: Sequence[Result]) -> Path:
         """Write the first page and any that are missing, and return the first page's path."""
-        if isinstance(summary, dict):
-            summary = TypeAdapter(RunSummary).validate_python(summary)
         gate = _read_verdict(summary)
         rows = task_rows(results, gate)
         baseline = BaselineRuns(_baseline_folders(gate))

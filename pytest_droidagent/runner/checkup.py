@@ -20,8 +20,9 @@ from ..devices.device import Device
 from ..devices.link import Server
 from ..devices.pool import DeviceRequest
 from . import observation, tryout
-from .devices import Preparation, own_device
+from .devices import Preparation
 from .findings import Finding, Level, guarded
+from .sources import is_simulated, open_device
 
 __all__ = ["Checkup", "Finding"]
 
@@ -75,7 +76,7 @@ class Checkup:
 
     def _check_devices(self) -> Iterator[Finding]:
         request = self._request
-        if request.device in ("sim", "sim:realistic"):
+        if is_simulated(request.device):
             yield from guarded(request.device, self._check_device(request))
             return
         server = Server.parse(request.adb_server)
@@ -103,7 +104,7 @@ class Checkup:
                 yield from guarded(serial, self._check_device(one_device))
 
     def _check_device(self, request: DeviceRequest) -> Iterator[Finding]:
-        with own_device(request, replace(self._preparation, observe="adb")) as manager:
+        with open_device(request, replace(self._preparation, observe="adb")) as manager:
             device = manager.ready()
             info = device.info
             text = f"{info.kind}, ready: {info.image}"

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -13,7 +13,7 @@ from ..core.errors import DeviceError, HarnessError, TaskError, describe
 from ..devices import avd, health, host
 from ..devices.device import Device
 from ..devices.link import DeviceCommandError, Link, Server
-from ..devices.pool import DeviceAddress, DeviceRequest, Pool, physical_refusal
+from ..devices.pool import DeviceAddress, DeviceRequest, physical_refusal
 from ..devices.proof import ProofFailed
 from ..devices.settle import Settling
 from . import observation
@@ -243,24 +243,3 @@ class DeviceManager:
             raise TaskError(f"preparing {device.serial}: {describe(error)}") from error
         device.shell(["setprop", health.PREPARED, self._preparation.token], check=True)
         health.await_ready(device, self._request.timeout, self._raise_if_ended)
-
-
-@contextmanager
-def own_device(
-    wanted: DeviceRequest, preparation: Preparation, slot: int = 0
-) -> Iterator[DeviceManager]:
-    """A device for this process alone, leased or launched for as long as it is entered."""
-    with ExitStack() as stack:
-        pool = stack.enter_context(closing(Pool(wanted)))
-        if wanted.device == "sim":
-            from ..simulator.server import Simulator
-
-            simulator = stack.enter_context(Simulator())
-            pool.addresses[slot] = DeviceAddress(
-                f"127.0.0.1:{simulator.port}", simulator.attached[0]
-            )
-        else:
-            pool.claim([slot])
-            pool.start(1)
-        manager = DeviceManager(pool.addresses[slot], slot, pool, wanted, preparation)
-        yield stack.enter_context(closing(manager))

@@ -40,16 +40,8 @@ def task_of(item: PlannedItem) -> TaskKey:
 
 
 def rules_of(values: OptionValues) -> Rules:
-    return Rules(
-        mode=values[options.GATE],
-        alpha=values[options.ALPHA],
-        tolerance=values[options.TOLERANCE],
-        max_reruns=values[options.MAX_RERUNS],
-        steps_tolerance=values[options.STEPS_TOLERANCE],
-        tokens_tolerance=values[options.TOKENS_TOLERANCE],
-        min_score=values[options.MIN_SCORE],
-        min_success=values[options.MIN_SUCCESS],
-    )
+    chosen = {name: values[option] for name, option in options.RULE_OPTIONS.items()}
+    return Rules(**chosen, max_reruns=values[options.MAX_RERUNS])
 
 
 class RunGate:

@@ -12,11 +12,11 @@ from ..core.environ import Override
 from ..core.episode import Episode
 from ..core.errors import HarnessError, ModelError
 from ..models import service
-from ..models.account import Account, Terms
+from ..models.account import Account, RunLimits
 from ..models.calls import Answer, Call
 from ..models.cassette import Cassette, CassetteMiss, Player
-from ..models.environment import pointing_at
-from ..models.proxy import ModelProxy, stranger
+from ..models.environment import proxy_variables
+from ..models.proxy import ModelProxy, refuse_unknown_address
 from . import caps, options
 from .attempt import Case
 from .cassettes import cassette_path, replays
@@ -44,7 +44,7 @@ class Metering:
     ) -> None:
         self._values = values
         self._is_on = not values[options.UNMETERED]
-        self._terms = Terms(
+        self._terms = RunLimits(
             max_tokens=values[options.MAX_TOKENS], prices=values[options.PRICE], spend=spend
         )
         self._test: _MeteredTest | None = None
@@ -64,7 +64,7 @@ class Metering:
 
         def serve(call: Call) -> Answer:
             test = self._test
-            return test.account.serve(call) if test else stranger()
+            return test.account.serve(call) if test else refuse_unknown_address()
 
         return self._proxy.open(serve)
 
@@ -77,7 +77,7 @@ class Metering:
             return nullcontext()
         replaying = self._values[options.RECORD] in ("replay", "auto")
         real = self._real_variables()
-        return Override(pointing_at(self._standing_address, real, replaying=replaying))
+        return Override(proxy_variables(self._standing_address, real, replaying=replaying))
 
     def for_shared_fixture(self) -> AbstractContextManager[object]:
         """Set the environment for a fixture that outlives the test in progress."""
@@ -165,7 +165,7 @@ def _pointing_at(address: str, account: Account) -> Override:
     api_version = account.player.cassette.api_version if account.player else None
     replaying = account.player is not None
     return Override(
-        pointing_at(address, account.variables, replaying=replaying, api_version=api_version)
+        proxy_variables(address, account.variables, replaying=replaying, api_version=api_version)
     )
 
 

@@ -139,6 +139,17 @@ MIN_SUCCESS = Option[float | None](
     "min-success", "RATE", "Fail if the success rate is under this: 0.8 or 80%%.", parse_rate, None
 )
 
+#: The options that set the gate's ``Rules`` in a run and in ``droidagent compare``, by field.
+RULE_OPTIONS: dict[str, Option[Any]] = {
+    "mode": GATE,
+    "alpha": ALPHA,
+    "tolerance": TOLERANCE,
+    "steps_tolerance": STEPS_TOLERANCE,
+    "tokens_tolerance": TOKENS_TOLERANCE,
+    "min_score": MIN_SCORE,
+    "min_success": MIN_SUCCESS,
+}
+
 # Devices
 
 DEVICE = Option(

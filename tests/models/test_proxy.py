@@ -12,10 +12,10 @@ import openai
 import pytest
 
 from pytest_droidagent.core.episode import Episode, Key
-from pytest_droidagent.models.account import Account, Terms
+from pytest_droidagent.models.account import Account, RunLimits
 from pytest_droidagent.models.calls import split_events
 from pytest_droidagent.models.cassette import Cassette, Player
-from pytest_droidagent.models.environment import PLACEHOLDER_KEY, pointing_at
+from pytest_droidagent.models.environment import PLACEHOLDER_KEY, proxy_variables
 from pytest_droidagent.models.meter import parse_prices
 from pytest_droidagent.models.proxy import ModelProxy
 from tests.support.model_server import KEY, ModelServer, Raw, failure
@@ -93,7 +93,7 @@ def connect(server):
         def connect(variables=None, *, player=None, recording=None, key=PLACEHOLDER_KEY, **terms):
             if variables is None:
                 variables = {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": KEY}
-            account = Account(Terms(**terms), variables, player, recording)
+            account = Account(RunLimits(**terms), variables, player, recording)
             stack.callback(account.terms.upstream.close)
             url = f"{proxy.open(account.serve)}/v1"
             return account, stack.enter_context(openai.OpenAI(base_url=url, api_key=key))
@@ -300,7 +300,7 @@ def test_both_dialects_reach_azure(server, connect):
     real |= {"AZURE_OPENAI_API_VERSION": "v1", "AZURE_OPENAI_DEPLOYMENT_NAME": "usual"}
     account, client = connect(real)
     chat(client)
-    given = pointing_at(str(client.base_url).removesuffix("/v1/"), real, replaying=False)
+    given = proxy_variables(str(client.base_url).removesuffix("/v1/"), real, replaying=False)
     assert KEY not in (real | given).values()
     with openai.AzureOpenAI(
         azure_endpoint=given["AZURE_OPENAI_BASE"],
@@ -317,6 +317,6 @@ def test_both_dialects_reach_azure(server, connect):
 
 
 def test_no_key_is_made_up_for_an_agent_that_chooses_by_it():
-    given = pointing_at("http://proxy", {"NO_PROXY": "corp"}, replaying=False)
+    given = proxy_variables("http://proxy", {"NO_PROXY": "corp"}, replaying=False)
     assert not [name for name in given if "KEY" in name or "AZURE" in name]
     assert given["no_proxy"] == "corp,127.0.0.1"

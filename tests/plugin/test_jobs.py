@@ -18,7 +18,7 @@ IDLE = "--droid-agent=idle"
 
 def save_baseline(project, *budgets, passed=(True,) * 5):
     """Save one trial of each task, and write the others as copies of it."""
-    use_quick_tasks(project, *budgets)
+    use_quick_tasks(project, *budgets, droid_alpha=0.025)  # a broken task then takes three reruns
     project.run("--droid-save-baseline=baseline.json", "--droid-trials=1")
     path = project.path / "baseline.json"
     baseline = json.loads(path.read_bytes())
