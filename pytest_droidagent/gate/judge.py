@@ -75,6 +75,11 @@ def judge(
     return verdict
 
 
+def untested(reason: str) -> Verdict:
+    """Give the verdict on a run that was to be judged and played no task. ``reason`` says why."""
+    return Verdict(Rules(), "inconclusive", "INCONCLUSIVE: no agent was tested.", reasons=[reason])
+
+
 def _conclude(verdict: Verdict, doubts: list[str], compared: int) -> None:
     """Set the answer and its headline, from all that has been found."""
     if verdict.regressed or verdict.reasons:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..core.errors import UsageError
@@ -24,7 +25,12 @@ class Closing:
 
 
 def close_run(
-    controller: Controller, folder: RunFolder, *, interrupted: bool, states_updated: bool
+    controller: Controller,
+    folder: RunFolder,
+    *,
+    interrupted: bool,
+    states_updated: bool,
+    failed_items: Sequence[str] = (),
 ) -> Closing:
     """Write the state files, give the verdict and save the baseline.
 

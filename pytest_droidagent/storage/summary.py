@@ -6,11 +6,22 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from ..core.result import Result, Totals, by_variant, final
+from ..core.episode import Key
+from ..core.result import Result, TaskKey, Totals, by_variant, final
 from ..core.settings import Settings
 
 #: The keys that the file has only when there is something to say.
-_OPTIONAL_KEYS = ("resumed", "stopped", "shard", "gating", "gate", "saved")
+_OPTIONAL_KEYS = (
+    "resumed",
+    "stopped",
+    "shard",
+    "planned_trials",
+    "excluded",
+    "code",
+    "gating",
+    "gate",
+    "saved",
+)
 
 
 @dataclass(frozen=True, order=True)
@@ -21,6 +32,16 @@ class SelectedTask:
     variant: str
     task: str
     max_steps: int | None
+
+
+@dataclass(frozen=True, order=True)
+class PlannedTrials:
+    """The numbers of the trials that one test was selected to play of one task."""
+
+    suite: str
+    variant: str
+    task: str
+    trials: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -62,6 +83,12 @@ class RunSummary:
     #: The options that shape an episode and are not among the settings, by name.
     options: dict[str, object] = field(default_factory=dict)
     selected: list[SelectedTask] = field(default_factory=list)
+    #: The trials of each selected task, over all selections. Release 18fdb08 did not store them.
+    planned_trials: list[PlannedTrials] = field(default_factory=list)
+    #: The tasks that ``--droid-exclude`` left out.
+    excluded: list[str] = field(default_factory=list)
+    #: What tells the code that was run from other code, such as the commit, by name.
+    code: dict[str, str] = field(default_factory=dict)
     gating: Gating | None = None
     #: The gate's verdict, as ``Verdict.to_dict`` gives it.
     gate: dict[str, Any] | None = None
@@ -71,6 +98,22 @@ class RunSummary:
     variants: dict[str, Totals] = field(default_factory=dict)
     #: The kinds of device that were played on.
     devices: list[str] = field(default_factory=list)
+
+    def plan(self, episodes: Iterable[Key]) -> None:
+        """Add these episodes to ``planned_trials``. What was planned before stays planned."""
+        trials = self.trials_by_task()
+        for key in episodes:
+            trials.setdefault(TaskKey(key.suite, key.variant, key.task), set()).add(key.trial)
+        self.planned_trials = sorted(
+            PlannedTrials(*task, tuple(sorted(numbers))) for task, numbers in trials.items()
+        )
+
+    def trials_by_task(self) -> dict[TaskKey, set[int]]:
+        """Return the numbers of each task's planned trials."""
+        return {
+            TaskKey(planned.suite, planned.variant, planned.task): set(planned.trials)
+            for planned in self.planned_trials
+        }
 
     def count(self, results: Iterable[Result]) -> None:
         """Fill in ``totals``, ``variants`` and ``devices`` from every attempt so far."""
