@@ -133,6 +133,8 @@ class EpisodeFacts:
     command: str = ""
     #: What a reader should know, such as that the task passes with no action.
     notes: list[str] = field(default_factory=list)
+    #: The models that were seen to be called, sorted, by the names that the agent asked for.
+    models: tuple[str, ...] = field(default=(), kw_only=True)
 
     @property
     def key(self) -> Key:

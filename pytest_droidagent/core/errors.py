@@ -28,6 +28,10 @@ class ModelError(HarnessError):
     """The model service was down or refused the call."""
 
 
+class ModelAccountError(ModelError):
+    """There is no key, the key is refused, or the credit is used up. Every task would meet it."""
+
+
 class TaskUnavailable(DroidError):
     """The task cannot be played here, so it is skipped."""
 

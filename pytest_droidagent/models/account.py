@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from ..core.errors import ModelError
+from ..core.errors import ModelAccountError, ModelError
 from ..core.secrets import mask
 from . import meter
 from .calls import Answer, Call, is_last, is_usage_alone
@@ -67,8 +67,10 @@ class Account:
 
     @property
     def outage(self) -> ModelError | None:
-        """The earliest failure of the service that no later answer has made good."""
-        return next(iter(self._outages.values()), None)
+        """A failure of the service that no later answer has made good: a lasting one if any."""
+        outages = list(self._outages.values())
+        lasting = [error for error in outages if isinstance(error, ModelAccountError)]
+        return next(iter(lasting or outages), None)
 
     def reopen(self) -> None:
         """Start to serve an episode. The item's first also pays for building its agent."""
@@ -156,7 +158,8 @@ class Account:
                     self._note_outage(call, outcome)
                 elif call.is_inference and outcome.outage:
                     message = f"the model service at {service.host} {outcome.outage}"
-                    self._note_outage(call, ModelError(message))
+                    kind = ModelAccountError if outcome.refuses_account else ModelError
+                    self._note_outage(call, kind(message))
                 else:
                     self._book(call, outcome, round(time.monotonic() - start, 3))
 
@@ -177,7 +180,7 @@ class Account:
     def _note_outage(self, call: Call, error: ModelError) -> None:
         with self._changed:
             if call.is_inference:
-                self._outages[call.caller] = ModelError(mask(str(error)))
+                self._outages[call.caller] = type(error)(mask(str(error)))
                 self.listener()
 
     def _book(self, call: Call, answer: Answer, seconds: float) -> None:

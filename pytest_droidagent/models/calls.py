@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from .refusals import refuses_account
+
 _GENERATION = ("chat/completions", "responses", "completions")
 #: The calls that an agent cannot do without. To ask for anything else in vain is no outage.
 _INFERENCE = (*_GENERATION, "embeddings")
@@ -108,13 +110,21 @@ class Answer:
         return body
 
     @property
+    def refuses_account(self) -> bool:
+        """Whether the service refuses the key or has no credit for it."""
+        if self.status == 200:
+            return refuses_account(self.status, str(_error(self.body)))
+        return refuses_account(self.status, self.data.decode(errors="replace"))
+
+    @property
     def outage(self) -> str | None:
         """What is wrong with the service, if this answer to an inference shows anything."""
         error = _error(self.body)
         if self.status == 200:
             broken = error or (self.events is None and not self.body)
         else:
-            broken = self.status in _OUTAGES or not 400 <= self.status < 500
+            is_about_the_call = 400 <= self.status < 500 and self.status not in _OUTAGES
+            broken = self.refuses_account or not is_about_the_call
         if not broken:
             return None
         said = _as_dict(error).get("message") or error or self.data.decode(errors="replace")

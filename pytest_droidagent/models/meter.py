@@ -100,6 +100,7 @@ class Meter:
         episode.usage = self.usage
         episode.tokens = self.tokens
         episode.cost = round(math.fsum(costs), 10) if costs else None
+        episode.models = tuple(sorted(model for model in self._models if model))
         most_called, _ = self._models.most_common(1)[0]
         episode.model = episode.model or most_called or None
         if self._uncounted:

@@ -7,7 +7,7 @@ from contextlib import closing
 from typing import Any
 from urllib.parse import urlencode
 
-from ..core.errors import ModelError, UsageError, describe
+from ..core.errors import ModelAccountError, ModelError, UsageError, describe
 from . import service
 from .calls import Answer, Call, split_events
 from .environment import PLACEHOLDER_KEY
@@ -43,7 +43,7 @@ def service_for(call: Call, variables: Mapping[str, str]) -> Service:
     try:
         return Service.named_in(named)
     except UsageError as error:
-        raise ModelError(str(error)) from None
+        raise ModelAccountError(str(error)) from None
 
 
 class Upstream:

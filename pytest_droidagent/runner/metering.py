@@ -10,13 +10,14 @@ from functools import cached_property
 from ..agents.live import CutShort, LiveEpisode
 from ..core.environ import Override
 from ..core.episode import Episode
-from ..core.errors import HarnessError, ModelError
+from ..core.errors import HarnessError, ModelAccountError, ModelError, UsageError, describe
 from ..models import service
 from ..models.account import Account, RunLimits
 from ..models.calls import Answer, Call
 from ..models.cassette import Cassette, CassetteMiss, Player
 from ..models.environment import proxy_variables
 from ..models.proxy import ModelProxy, refuse_unknown_address
+from ..models.refusals import account_error_in
 from . import caps, options
 from .attempt import Case
 from .cassettes import cassette_path, replays
@@ -48,6 +49,8 @@ class Metering:
             max_tokens=values[options.MAX_TOKENS], prices=values[options.PRICE], spend=spend
         )
         self._test: _MeteredTest | None = None
+        #: The lasting trouble that an exception in the test in progress told of.
+        self._raised_account_error: ModelAccountError | None = None
         self._held = ExitStack()
         self._held.callback(self._terms.upstream.close)
 
@@ -71,8 +74,22 @@ class Metering:
     def _real_variables(self) -> dict[str, str]:
         return service.variables(self._values.working_folder, self._values.root)
 
-    def while_importing(self) -> AbstractContextManager[object]:
-        """Set the environment for importing an agent's module, which may build its client."""
+    @contextmanager
+    def while_importing(self) -> Iterator[None]:
+        """Set the environment for importing an agent's module, which may build its client.
+
+        A client that finds no key is a ``UsageError`` here, since the run has not begun.
+        """
+        try:
+            with self._environment_for_importing():
+                yield
+        except UsageError as error:
+            account_error = account_error_in(error, self._real_variables())
+            if account_error is None:
+                raise
+            raise UsageError(describe(account_error)) from error
+
+    def _environment_for_importing(self) -> AbstractContextManager[object]:
         if not self._is_on:
             return nullcontext()
         replaying = self._values[options.RECORD] in ("replay", "auto")
@@ -88,6 +105,7 @@ class Metering:
     @contextmanager
     def of_test(self, case: Case | None) -> Iterator[None]:
         """Give one pass through a test its own account, its address and its cassette."""
+        self._raised_account_error = None
         if case is None or not self._is_on:
             yield
             return
@@ -104,11 +122,42 @@ class Metering:
                 yield
         finally:
             self._proxy.revoke(address)
+            self._raised_account_error = self.account_error
             self._test = None
+
+    @property
+    def account_error(self) -> ModelAccountError | None:
+        """The lack of a key or of credit that the test in progress met, even if it was swallowed.
+
+        It can be read until the next test begins.
+        """
+        outage = self._test.account.outage if self._test else None
+        if isinstance(outage, ModelAccountError):
+            return outage
+        return self._raised_account_error
+
+    def note_exception(self, error: BaseException) -> ModelAccountError | None:
+        """Return the lack of a key or of credit that an exception tells of, and remember it."""
+        if isinstance(error, HarnessError) and not isinstance(error, ModelError):
+            return None
+        found = account_error_in(error, self._real_variables())
+        self._raised_account_error = self._raised_account_error or found
+        return self.account_error if found else None
 
     @contextmanager
     def of_episode(self, live: LiveEpisode) -> Iterator[None]:
         """Meter the agent's calls in the block, and end its episode if one of them was refused."""
+        try:
+            with self._counting_calls(live):
+                yield
+        except (Exception, SystemExit) as error:
+            account_error = self.note_exception(error)
+            if account_error is None or account_error is error:
+                raise
+            raise account_error from error
+
+    @contextmanager
+    def _counting_calls(self, live: LiveEpisode) -> Iterator[None]:
         test = self._test
         if test is None:
             yield
@@ -127,7 +176,8 @@ class Metering:
             cut_short = isinstance(error, CutShort)
             harness_broke = isinstance(error, HarnessError) and not isinstance(error, ModelError)
             was_refused = account.miss or account.out_of_tokens or account.stop
-            if harness_broke or not was_refused:
+            has_no_account = isinstance(account.outage, ModelAccountError)
+            if harness_broke or not (was_refused or has_no_account):
                 raise
         finally:
             _write_into_episode(test, live, cut_short=cut_short)

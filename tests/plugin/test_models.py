@@ -302,3 +302,41 @@ def test_two_outside_agents_are_recorded_on_two_workers_and_replayed_with_no_key
     assert not any(KEY.encode() in data for data in stored)
     assert KEY not in "\n".join(first.outlines + first.errlines)
     assert not any("base64" in path.read_text() for path in project.path.glob("cassettes/*/*/*"))
+
+
+@pytest.mark.parametrize("how", ["factory", "unmetered", "command"])
+def test_an_empty_key_is_an_error_that_names_it(project, server, monkeypatch, how):
+    monkeypatch.setenv("OPENAI_API_KEY", "")
+    project.write("program.py", "raise SystemExit('OPENAI_API_KEY is empty')")
+    arguments = {
+        "factory": [],
+        "unmetered": ["--droid-unmetered"],
+        "command": [f"--droid-agent=cmd:{shlex.quote(sys.executable)} program.py"],
+    }
+    project.run(WIFI, *arguments[how]).assert_outcomes(errors=1)
+    (result,) = project.metrics()
+    assert result["outcome"] == "error"
+    assert result["error"].startswith("ModelAccountError: no model key: OPENAI_API_KEY is missing")
+
+
+def test_a_client_that_finds_no_key_on_import_stops_the_run(project, server, monkeypatch):
+    forget_the_service(monkeypatch)
+    project.write("agents.py", f"{AGENTS}\nCLIENT = openai.OpenAI()")
+    result = project.run(WIFI)
+    assert result.ret == pytest.ExitCode.USAGE_ERROR
+    assert "no model key: OPENAI_API_KEY is missing or empty" in result.stderr.str()
+
+
+@pytest.mark.parametrize("agent", ["agents:Swallowing", "s2"])
+def test_an_empty_account_is_an_error_even_if_swallowed(project, server, agent):
+    server.answer = lambda call: failure(400, "Your credit balance is too low")
+    project.run(WIFI, f"--droid-agent={agent}").assert_outcomes(errors=1)
+    (result,) = project.metrics()
+    assert result["error"].startswith("ModelAccountError: the model service at 127.0.0.1")
+
+
+def test_an_agent_on_a_local_server_needs_no_key(project, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "")
+    project.write("agents.py", AGENTS.replace("OpenAI()", "OpenAI(api_key='none')"))
+    project.run(WIFI).assert_outcomes(passed=1)
+    assert project.metrics()[0]["models"] == ["gpt-4o"]
