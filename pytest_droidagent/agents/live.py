@@ -123,6 +123,8 @@ class LiveEpisode:
     def _carry_out(self, action: Action, step: Step, screen: Screen) -> None:
         if action.action_type == "status":
             self.ending = "infeasible" if action.goal_status == "infeasible" else "done"
+            if action.text and self.episode.answer is None:
+                self.episode.answer = action.text
         elif action.action_type == "answer":
             self.episode.answer = action.text
         else:

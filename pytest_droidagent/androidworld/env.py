@@ -14,6 +14,7 @@ from android_world.env import android_world_controller as upstream
 from android_world.env import interface
 
 from ..agents.live import LiveEpisode
+from ..core.action import unused_fields
 from ..core.errors import DeviceError, InvalidAction
 from ..core.screen import Screen
 from ..devices import capture
@@ -169,7 +170,23 @@ class Env(interface.AsyncAndroidEnv):
             return
         if action.action_type == "answer":
             self.interaction_cache = action.text
-        self._perform(action, asdict(action))
+        self._perform(action, self._fields_in_use(action))
+
+    def _fields_in_use(self, action: Any) -> dict[str, Any]:
+        """Return an action's fields, without those that mean nothing for its type.
+
+        android_world carries such an action out, so it stays valid, and the episode gets a note.
+        """
+        fields = asdict(action)
+        live = self._android.live
+        for name in unused_fields(fields):
+            if name == "keycode":  # to leave it out would be to press another key
+                continue
+            del fields[name]
+            note = f"As in android_world, {action.action_type} made no use of the agent's {name}."
+            if live and note not in live.episode.notes:
+                live.episode.notes.append(note)
+        return fields
 
     def _perform(self, action: Any, fields: dict[str, Any]) -> None:
         """Do one of android_world's actions, which ``fields`` gives in our terms."""

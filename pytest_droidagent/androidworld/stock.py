@@ -32,8 +32,6 @@ from .forest import from_forest, to_forest
 from .state import OFFLINE, ui_elements
 
 _FORWARDER_PORTS = range(21554, 22554)
-#: Upstream drops characters that it cannot type, and does not notice a launch that failed.
-_OWN_ACTIONS = ("input_text", "open_app")
 
 
 class _NoLog(log_stream.LogStream):
@@ -166,9 +164,9 @@ class StockEnv(Env):
         live = self._android.live
         screen = live.screen if live else self._android.observe()
         forest, elements = self._source(screen)
-        if action.index in range(len(elements)):  # a trace numbers them in the tree's order
+        if fields.get("index") in range(len(elements)):  # a trace numbers them in the tree's order
             fields = {**fields, "index": elements[action.index].index}
-        if action.action_type not in _OWN_ACTIONS:
+        if _upstream_does_it_whole(action):
             self.device.actuator = partial(self._actuate, action, forest, screen.size)
         try:
             super()._perform(action, fields)
@@ -180,6 +178,19 @@ class StockEnv(Env):
             actuation.execute_adb_action(action, ui_elements(forest), size, self.controller)
         except (ValueError, errors.AdbControllerError) as error:
             raise InvalidAction(str(error)) from None
+
+
+def _upstream_does_it_whole(action: Any) -> bool:
+    """Whether android_world's own code can be left to do an action.
+
+    It drops characters that it cannot type, does not notice a launch that failed, and ignores
+    where a swipe starts, or a scroll that has coordinates.
+    """
+    if action.action_type == "swipe":
+        return action.x is None and not action.index
+    if action.action_type == "scroll":
+        return action.x is None
+    return action.action_type not in ("input_text", "open_app")
 
 
 @contextmanager

@@ -1,12 +1,14 @@
-"""An agent's action, in android_world's vocabulary."""
+"""An agent's action, in android_world's vocabulary with drags and keys added."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any
 
+from . import keys
 from .errors import InvalidAction, did_you_mean, short_repr
 
 if TYPE_CHECKING:
@@ -30,7 +32,43 @@ ACTION_TYPES: dict[str, str | None] = {
     "wait": None,
     "answer": "text",
     "status": None,
+    "drag": None,
+    "key": "keycode",
 }
+_PLACE = ("index", "x", "y")
+#: The fields that each type uses. Any other makes the action invalid, so that none is ignored.
+FIELDS_OF_TYPE: dict[str, tuple[str, ...]] = {
+    "click": _PLACE,
+    "double_tap": _PLACE,
+    "long_press": (*_PLACE, "seconds"),
+    "input_text": (*_PLACE, "text", "clear_text", "press_enter"),
+    "keyboard_enter": (),
+    "scroll": (*_PLACE, "direction"),
+    "swipe": (*_PLACE, "direction"),
+    "navigate_home": (),
+    "navigate_back": (),
+    "open_app": ("app_name",),
+    "wait": ("seconds",),
+    "answer": ("text",),
+    "status": ("goal_status", "text"),
+    "drag": (*_PLACE, "to_index", "to_x", "to_y", "seconds"),
+    "key": ("keycode",),
+}
+COORDINATES = ("x", "y", "to_x", "to_y")
+#: The two values of ``goal_status``, each with the words that agents use for it.
+_GOAL_STATUSES = {
+    "complete": (
+        "complete", "completed", "task_complete", "success", "successful", "succeeded", "done",
+        "finish", "finished",
+    ),
+    "infeasible": (
+        "infeasible", "task_infeasible", "impossible", "task_impossible", "fail", "failed",
+        "failure",
+    ),
+}  # fmt: skip
+#: How long a long press, a drag or a wait takes if it is not told, and at most.
+DEFAULT_SECONDS = 1.0
+MAX_SECONDS = 60
 #: The limits of any field. Python cannot even print a number of over 4,300 digits.
 MAX_DIGITS = 100
 MAX_TEXT_LENGTH = 1_000_000
@@ -42,8 +80,10 @@ class Action:
 
     action_type: str
     index: int | None = None
-    x: int | None = None
-    y: int | None = None
+    #: Whole pixels in a stored step. An agent that has ``coordinates`` gives them on its scale.
+    #: The type names ``int`` too, so that a stored whole number is read back as one.
+    x: int | float | None = None
+    y: int | float | None = None
     text: str | None = None
     direction: str | None = None
     goal_status: str | None = None
@@ -52,39 +92,29 @@ class Action:
     clear_text: bool | None = None
     #: android_world ends all typing with Enter; ``False`` leaves that out.
     press_enter: bool | None = None
+    #: Where a drag ends.
+    to_index: int | None = None
+    to_x: int | float | None = None
+    to_y: int | float | None = None
+    #: How long a long press, a drag or a wait takes.
+    seconds: int | float | None = None
 
     @classmethod
     def parse(cls, value: object) -> Action:
         """Return a valid action from an ``Action`` or a dict, or raise ``InvalidAction``.
 
-        Numbers and text are converted as android_world converts them.
+        Numbers and text are converted as android_world converts them. Coordinates between 0 and 1
+        are kept, since they are shares of the screen and no pixels.
         """
-        if isinstance(value, Action):
-            value = value.to_dict()
-        if not isinstance(value, Mapping):
-            raise InvalidAction(f"expected an Action or a dict, got {short_repr(value)}")
-        given = {key: _convert(key, item) for key, item in value.items() if item is not None}
-        if "action_type" not in given:
-            raise InvalidAction("the action has no action_type")
-        action = cls(**given)
-        action._validate()
-        return action
+        action = read_exactly(value)
+        x, y = _rounded_down(action.x, action.y)
+        to_x, to_y = _rounded_down(action.to_x, action.to_y)
+        return replace(action, x=x, y=y, to_x=to_x, to_y=to_y)
 
-    def _validate(self) -> None:
-        kind = self.action_type
-        if kind not in ACTION_TYPES:
-            raise InvalidAction(_unknown("action_type", kind, known=list(ACTION_TYPES)))
-        required = ACTION_TYPES[kind]
-        if required and not getattr(self, required):
-            raise InvalidAction(f"{kind} needs {required}")
-        if self.direction and self.direction not in DIRECTIONS:
-            raise InvalidAction(f"direction must be one of {', '.join(DIRECTIONS)}")
-        if self.index is not None and (self.x is not None or self.y is not None):
-            raise InvalidAction("give either an index or x and y, not both")
-        if (self.x is None) != (self.y is None):
-            raise InvalidAction("x and y go together")
-        if kind in TAPS and self.index is None and self.x is None:
-            raise InvalidAction(f"{kind} needs an index, or x and y")
+    @property
+    def ends_with_enter(self) -> bool:
+        """Whether Enter follows the text. Merely clearing a field presses none, unless told to."""
+        return bool(self.text) if self.press_enter is None else self.press_enter
 
     def to_dict(self) -> dict[str, Any]:
         """Return the fields that are set."""
@@ -92,34 +122,22 @@ class Action:
         return {name: value for name, value in values.items() if value is not None}
 
     def without_place(self) -> Action:
-        """Return the action without its index and coordinates."""
+        """Return the action without the index and the coordinates at which it starts."""
         return replace(self, index=None, x=None, y=None)
 
     def element(self, screen: Screen) -> Element | None:
         """Return the element that ``index`` names. Raise ``InvalidAction`` if there is none."""
-        if self.index is None:
-            return None
-        count = len(screen.elements)
-        if not 0 <= self.index < count:
-            raise InvalidAction(
-                f"no element {short_repr(self.index)}: the screen has {count} elements"
-            )
-        return screen.elements[self.index]
+        return None if self.index is None else _element_at(self.index, screen)
 
     def point(self, screen: Screen) -> Point | None:
-        """Return where a tap or a text input touches the screen."""
-        if self.action_type not in (*TAPS, "input_text"):
+        """Return where a tap or a text input touches the screen, or where a drag starts."""
+        if self.action_type not in (*TAPS, "input_text", "drag"):
             return None
-        element = self.element(screen)
-        if element:
-            return element.bounds.center
-        if self.x is None or self.y is None:
-            return None
-        width, height = screen.size
-        if not (0 <= self.x < width and 0 <= self.y < height):
-            place = f"({short_repr(self.x)}, {short_repr(self.y)})"
-            raise InvalidAction(f"{place} is off the {width}x{height} screen")
-        return self.x, self.y
+        return locate(self.index, self.x, self.y, screen)
+
+    def end_point(self, screen: Screen) -> Point | None:
+        """Return where a drag ends."""
+        return locate(self.to_index, self.to_x, self.to_y, screen)
 
     def __repr__(self) -> str:
         arguments = []
@@ -133,15 +151,121 @@ class Action:
 _FIELD_NAMES = [field.name for field in fields(Action)]
 
 
+def locate(index: int | None, x: float | None, y: float | None, screen: Screen) -> Point | None:
+    """Return the pixel that an index or coordinates name, or raise ``InvalidAction``."""
+    if index is not None:
+        return _element_at(index, screen).bounds.center
+    if x is None or y is None:
+        return None
+    place = f"({short_repr(x)}, {short_repr(y)})"
+    if _are_shares(x, y):
+        raise InvalidAction(
+            f"{place} is no pixel. If these are shares of the screen, pass --droid-coordinates 1"
+        )
+    width, height = screen.size
+    if not (0 <= x < width and 0 <= y < height):
+        raise InvalidAction(f"{place} is off the {width}x{height} screen")
+    return int(x), int(y)
+
+
+def _element_at(index: int, screen: Screen) -> Element:
+    count = len(screen.elements)
+    if not 0 <= index < count:
+        raise InvalidAction(f"no element {short_repr(index)}: the screen has {count} elements")
+    return screen.elements[index]
+
+
+def _are_shares(x: float, y: float) -> bool:
+    """Whether coordinates can only be meant as shares of the screen's width and height."""
+    return 0 <= x <= 1 and 0 <= y <= 1 and (0 < x < 1 or 0 < y < 1)
+
+
+def _rounded_down(x: float | None, y: float | None) -> tuple[float | None, float | None]:
+    if x is None or y is None or _are_shares(x, y):
+        return x, y
+    return int(x), int(y)
+
+
+def read_exactly(value: object) -> Action:
+    """Return a valid action whose coordinates are not rounded, or raise ``InvalidAction``."""
+    if isinstance(value, Action):
+        value = value.to_dict()
+    if not isinstance(value, Mapping):
+        raise InvalidAction(f"expected an Action or a dict, got {short_repr(value)}")
+    given = {key: _convert(key, item) for key, item in value.items() if item is not None}
+    if "action_type" not in given:
+        raise InvalidAction("the action has no action_type")
+    action = Action(**given)
+    _check_required_fields(action)
+    _check_places(action)
+    unused = unused_fields(given)
+    if unused:
+        takes = ", ".join(FIELDS_OF_TYPE[action.action_type]) or "no field"
+        raise InvalidAction(f"{action.action_type} cannot use {unused[0]}: it takes {takes}")
+    return action
+
+
+def unused_fields(given: Mapping[str, Any]) -> list[str]:
+    """Return the fields of an action that ask for something which its type does not do.
+
+    Empty text and ``False`` ask for nothing. Models that must fill in every field send them.
+    """
+    used = ("action_type", *FIELDS_OF_TYPE.get(given["action_type"], _FIELD_NAMES))
+    filled = [name for name, value in given.items() if not _is_blank(value)]
+    return [name for name in filled if name not in used]
+
+
+def _is_blank(value: object) -> bool:
+    return value is None or value is False or value == ""
+
+
+def _check_required_fields(action: Action) -> None:
+    kind = action.action_type
+    if kind not in ACTION_TYPES:
+        raise InvalidAction(_unknown("action_type", kind, known=list(ACTION_TYPES)))
+    required = ACTION_TYPES[kind]
+    only_clears = kind == "input_text" and action.clear_text
+    if required and not getattr(action, required) and not only_clears:
+        raise InvalidAction(f"{kind} needs {required}")
+    if action.direction and action.direction not in DIRECTIONS:
+        raise InvalidAction(f"direction must be one of {', '.join(DIRECTIONS)}")
+
+
+def _check_places(action: Action) -> None:
+    kind = action.action_type
+    if action.index is not None and (action.x is not None or action.y is not None):
+        raise InvalidAction("give either an index or x and y, not both")
+    if (action.x is None) != (action.y is None):
+        raise InvalidAction("x and y go together")
+    if kind in (*TAPS, "drag") and action.index is None and action.x is None:
+        raise InvalidAction(f"{kind} needs an index, or x and y")
+
+    if action.to_index is not None and (action.to_x is not None or action.to_y is not None):
+        raise InvalidAction("give either to_index or to_x and to_y, not both")
+    if (action.to_x is None) != (action.to_y is None):
+        raise InvalidAction("to_x and to_y go together")
+    if kind == "drag" and action.to_index is None and action.to_x is None:
+        raise InvalidAction("drag needs to_index, or to_x and to_y")
+
+
 def _convert(key: Any, value: Any) -> Any:
     """Return a field's value in the field's type, and in a form that can be stored."""
     if not isinstance(key, str) or key not in _FIELD_NAMES:
         raise InvalidAction(_unknown("key", key, known=_FIELD_NAMES))
     if key in ("clear_text", "press_enter"):
         return _to_flag(key, value)
-    if key in ("index", "x", "y"):
+    if key in ("index", "to_index"):
         return _to_whole_number(key, value)
-    return _to_text(key, value)
+    if key in COORDINATES:
+        return _to_number(key, value)
+    if key == "seconds":
+        return _to_seconds(value)
+    text = _to_text(key, value)
+    if text and key == "keycode":
+        return keys.keycode(text)
+    if text and key == "goal_status":
+        return _to_goal_status(text)
+    return text
 
 
 def _to_flag(key: str, value: Any) -> bool:
@@ -160,6 +284,32 @@ def _to_whole_number(key: str, value: Any) -> int:
         raise InvalidAction(f"{key} must be a number, got {short_repr(value)}") from None
     _check_digits(key, number)
     return number
+
+
+def _to_number(key: str, value: Any) -> float:
+    """Return a finite number, which is an ``int`` if it is whole."""
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = float(value)
+    whole = _to_whole_number(key, value)
+    if isinstance(value, bytes) or whole == value:
+        return whole
+    return float(value)
+
+
+def _to_seconds(value: Any) -> float:
+    seconds = _to_number("seconds", value)
+    if not 0 <= seconds <= MAX_SECONDS:
+        raise InvalidAction(f"seconds must be from 0 to {MAX_SECONDS}, got {short_repr(value)}")
+    return seconds
+
+
+def _to_goal_status(text: str) -> str:
+    word = text.strip().lower().replace(" ", "_")
+    for status, words in _GOAL_STATUSES.items():
+        if word in words:
+            return status
+    raise InvalidAction(f"goal_status must be complete or infeasible, got {short_repr(text)}")
 
 
 def _to_text(key: str, value: Any) -> str:

@@ -215,21 +215,15 @@ class Device:
         if self.actuator:
             self.actuator()
         elif kind == "wait":
-            time.sleep(1)
+            time.sleep(gestures.duration(action))
         elif kind == "open_app":
             self.launch(str(action.app_name))
         elif kind == "input_text":
             self._type(action, screen)
-        elif kind == "scroll":
-            self._input(gestures.scroll(action, screen))
-        elif kind == "swipe":
-            self._input(gestures.swipe(action, screen))
-        elif kind in gestures.KEYS:
-            self._input(gestures.KEYS[kind])
         else:
-            point = action.point(screen)
-            assert point is not None  # the other kinds are taps
-            self._input(gestures.tap(kind, *point))
+            # The command returns only when the finger is lifted.
+            timeout = self.link.timeout + (action.seconds or 0)
+            self.shell(gestures.command(action, screen), check=True, timeout=timeout)
 
     def _current(self) -> Screen:
         """Return the screen from just before an action, by which settling knows its effect."""
@@ -245,10 +239,10 @@ class Device:
         self.shell(command, check=True)
 
     def _type(self, action: Action, screen: Screen) -> None:
-        commands = gestures.typing(str(action.text))
+        commands = gestures.typing(action.text or "")
         if action.clear_text:
             commands.insert(0, gestures.CLEAR)
-        if action.press_enter is not False:
+        if action.ends_with_enter:
             commands.append(gestures.ENTER)
         point = action.point(screen)
         focused_screen = self._focus(point, screen) if point else screen
@@ -262,7 +256,7 @@ class Device:
 
     def _focus(self, point: tuple[int, int], screen: Screen) -> Screen | None:
         """Tap a field and wait until it takes keys. Return the screen then, if it was looked at."""
-        self._input(gestures.tap("click", *point))
+        self._input(gestures.tap(point))
         fields = [node for node in screen.nodes if node.editable and node.bounds.contains(*point)]
         if fields and self._field_takes_keys(fields[-1], screen.activity):
             return None

@@ -3,8 +3,8 @@
 import re
 import shlex
 
-from ..core.action import Action
-from ..core.element import Bounds
+from ..core.action import DEFAULT_SECONDS, Action, locate
+from ..core.element import Bounds, Point
 from ..core.errors import InvalidAction
 from ..core.screen import Screen
 
@@ -22,41 +22,78 @@ KEYS = {
 }
 
 
-def tap(kind: str, x: int, y: int) -> str:
-    if kind == "long_press":
-        return f"input swipe {x} {y} {x} {y} 1000"
+def command(action: Action, screen: Screen) -> str:
+    """Return the command for an action that touches the screen or presses one key."""
+    kind = action.action_type
+    if kind in KEYS:
+        return KEYS[kind]
+    if kind == "key":
+        return f"input keyevent {action.keycode}"
+    if kind == "scroll":
+        return scroll(action, screen)
+    if kind == "swipe":
+        return swipe(action, screen)
+    point = action.point(screen)
+    assert point is not None  # the other kinds need a place
+    if kind == "click":
+        return tap(point)
     if kind == "double_tap":
-        return f"input tap {x} {y} && input tap {x} {y}"
-    return f"input tap {x} {y}"
+        return f"{tap(point)} && {tap(point)}"
+    # A long press is a drag that goes nowhere.
+    return _stroke(point, action.end_point(screen) or point, duration(action))
+
+
+def duration(action: Action) -> float:
+    """Return the seconds that a long press, a drag or a wait takes."""
+    return DEFAULT_SECONDS if action.seconds is None else action.seconds
+
+
+def tap(point: Point) -> str:
+    return "input tap {} {}".format(*point)
+
+
+def _stroke(start: Point, end: Point, seconds: float | None = None) -> str:
+    """Return the command that moves a finger in a straight line."""
+    line = "input swipe {} {} {} {}".format(*start, *end)
+    return line if seconds is None else f"{line} {round(seconds * 1000)}"
 
 
 def scroll(action: Action, screen: Screen) -> str:
-    """Swipe from the middle to the edge, against the direction. Index 0 is the whole screen."""
-    area = Bounds(0, 0, *screen.size)
-    element = action.element(screen) if action.index else None
-    if element:
-        area = element.bounds.clip(area)
-    x, y = area.center
+    """Swipe from the given point, or else the middle, to the edge, against the direction."""
+    area = _area(action, screen)
+    x, y = locate(None, action.x, action.y, screen) or area.center
     ends = {
         "down": (x, area.top),
         "up": (x, area.bottom),
         "right": (area.left, y),
         "left": (area.right, y),
     }
-    return "input swipe {} {} {} {}".format(x, y, *ends[str(action.direction)])
+    return _stroke((x, y), ends[str(action.direction)])
 
 
 def swipe(action: Action, screen: Screen) -> str:
-    """Swipe from edge to edge. As in android_world, "left" starts at the left edge."""
-    width, height = screen.size
-    x, y = width // 2, height // 2
+    """Swipe from the given point, or else one edge, to the other edge.
+
+    As in android_world, "down" ends at the bottom edge, but "left" ends at the right edge.
+    """
+    area = _area(action, screen)
+    point = locate(None, action.x, action.y, screen)
+    x, y = point or area.center
     paths = {
-        "down": (x, 0, x, height),
-        "up": (x, height, x, 0),
-        "left": (0, y, width, y),
-        "right": (width, y, 0, y),
+        "down": ((x, area.top), (x, area.bottom)),
+        "up": ((x, area.bottom), (x, area.top)),
+        "left": ((area.left, y), (area.right, y)),
+        "right": ((area.right, y), (area.left, y)),
     }
-    return "input swipe {} {} {} {} 500".format(*paths[str(action.direction)])
+    edge, end = paths[str(action.direction)]
+    return _stroke(point or edge, end, seconds=0.5)
+
+
+def _area(action: Action, screen: Screen) -> Bounds:
+    """Return what a scroll or a swipe moves over. As in android_world, index 0 is the screen."""
+    whole = Bounds(0, 0, *screen.size)
+    element = action.element(screen) if action.index else None
+    return element.bounds.clip(whole) if element else whole
 
 
 def typing(text: str) -> list[str]:
