@@ -66,8 +66,11 @@ def _check(choice: Choice) -> None:
         raise Malformed(f"{choice.action_type} needs a target")
     if choice.action_type in ("done", "fail"):
         return
+    if choice.action_type == "input_text" and not choice.text:
+        raise Malformed("input_text needs text")
+    place = {"index": 0} if choice.has_target else {}
     try:
-        choice.action(index=0)
+        choice.action(**place)
     except InvalidAction as error:
         raise Malformed(str(error)) from None
 
