@@ -53,8 +53,9 @@ def run(arguments: argparse.Namespace) -> int:
     from ..runner import bug_report
     from ..runner.checkup import Checkup
 
-    Server.parse(arguments.adb_server)  # a bad address is bad input, and not a finding
-    checkup = Checkup(wanted_by(arguments), preparation_by(arguments), arguments.out)
+    request = wanted_by(arguments)
+    Server.parse(request.adb_server)  # a bad address is bad input, and not a finding
+    checkup = Checkup(request, preparation_by(arguments), arguments.out)
     arguments.out.mkdir(parents=True, exist_ok=True)
     report = arguments.out / "report.txt"
     bug_report.declare_secrets()

@@ -10,7 +10,7 @@ from collections.abc import Collection
 
 from ..core.errors import UsageError, did_you_mean
 from . import NO, YES
-from ._device import add_device_arguments, open_device
+from ._device import add_device_arguments, open_device, wanted_by
 
 #: Android writes permissions to disk up to ten seconds after they change. In settle times.
 _WRITE_DELAY = 15
@@ -57,7 +57,7 @@ def run(arguments: argparse.Namespace) -> int:
         again = " ".join(f"--app '{name}'" for name in failed)
         print(f"{len(failed)} of {len(names)} apps are not ready. To try those again, add: {again}")
         return NO
-    print(f"Done. Check it with: droidagent doctor --device {arguments.device}")
+    print(f"Done. Check it with: droidagent doctor --device {wanted_by(arguments).device}")
     return YES
 
 

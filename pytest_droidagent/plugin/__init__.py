@@ -68,7 +68,8 @@ def pytest_collection_modifyitems(
 def pytest_collection_finish(session: pytest.Session) -> None:
     """Start the run; or on xdist's worker, tell the controller what was collected."""
     from_xdist = channels.take_workers_ends(session.config)
-    if not (any(is_ours(item) for item in session.items) or options.refusal_of(session.config)):
+    is_needed = options.refusal_of(session.config) or options.EMPTY_SHARD in session.config.stash
+    if not (is_needed or any(is_ours(item) for item in session.items)):
         if from_xdist:
             from_xdist.collected.send(None)
         return
@@ -90,3 +91,19 @@ def pytest_xdist_node_collection_finished(node: Any) -> None:
 
         with options.as_usage_error():
             starting.start_xdist_controller(node.config, collected)
+
+
+@pytest.hookimpl(tryfirst=True)  # before JUnit XML is written
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    """See that a run which was to judge an agent, and played no task, does not end green."""
+    config = session.config
+    if hasattr(config, "workerinput") or options.HAS_RUN_FOLDER in config.stash:
+        return
+    could_not_run = pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.INTERNAL_ERROR
+    only_looked = options.is_dry_run(config) or options.lists_fixtures(config)
+    if session.exitstatus in could_not_run or only_looked or config.getoption("cacheshow", None):
+        return
+    if options.asks_for_judgement(config):
+        from . import untested
+
+        untested.finish(session)

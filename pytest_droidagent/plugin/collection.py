@@ -16,7 +16,7 @@ from ..runner.attempt import Case
 from ..runner.plan import PlannedItem, settings_of
 from ..tasks.instance import TaskSpec
 from .names import AGENT_FIXTURE, CASE_FIXTURE, asks_for, is_ours
-from .options import REFUSAL, values_of
+from .options import EMPTY_SHARD, REFUSAL, values_of
 
 #: On an item: its task and trial.
 CASE = pytest.StashKey[Case]()
@@ -153,7 +153,10 @@ def _select_shard(config: pytest.Config, items: list[pytest.Item]) -> None:
     number, count = shard
     specs = [item.stash[CASE].spec for item in items if CASE in item.stash]
     shards = sharding.split({spec.name: spec.max_steps for spec in specs}, count)
-    _keep_tasks(config, items, {name for name in shards if shards[name] == number})
+    own_tasks = {name for name in shards if shards[name] == number}
+    if shards and not own_tasks:
+        config.stash[EMPTY_SHARD] = True
+    _keep_tasks(config, items, own_tasks)
 
 
 def _keep_tasks(config: pytest.Config, items: list[pytest.Item], names: Collection[str]) -> None:

@@ -25,6 +25,11 @@ from ..storage.run import RunFolder
 from . import internals, reports, scheduling, terminal
 
 _DURATIONS_KEY = "droidagent/durations"
+_NORMAL_ENDINGS = (
+    pytest.ExitCode.OK,
+    pytest.ExitCode.TESTS_FAILED,
+    pytest.ExitCode.NO_TESTS_COLLECTED,
+)
 
 
 class ControllerPlugin:
@@ -37,6 +42,7 @@ class ControllerPlugin:
             controller.settings.device, past if isinstance(past, dict) else {}
         )
         self._closing = Closing()
+        self._failed_items: list[str] = []
         self._unreported = set(controller.plan)
         self._html: RunningReport | None = None
         if controller.folder:
@@ -62,6 +68,8 @@ class ControllerPlugin:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.failed and report.nodeid not in self._failed_items:
+            self._failed_items.append(report.nodeid)
         item = self._controller.plan.get(report.nodeid)
         if item is None:
             return
@@ -113,10 +121,14 @@ class ControllerPlugin:
             self._close_run(session, self._controller.folder)
 
     @pytest.hookimpl(trylast=True, specname="pytest_sessionfinish")  # after syrupy sets the code
-    def pytest_sessionfinish_at_the_cost_cap(self, session: pytest.Session) -> None:
-        """Fail a run that reached its cost cap. xdist would call it interrupted."""
-        if self._controller.spending.add(0):
+    def pytest_sessionfinish_correcting_the_code(self, session: pytest.Session) -> None:
+        """Fail a run that a cap or a key has stopped, and pass a shard that had nothing to do."""
+        stop = self._controller.dispatcher.stop
+        found_nothing = session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED
+        if stop and stop.is_failure:  # xdist would call it interrupted
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        elif found_nothing and self._controller.is_empty_shard and not self._closing.failed:
+            session.exitstatus = pytest.ExitCode.OK
 
     def _report_leftovers(self, session: pytest.Session) -> None:
         """Report the items that were played, and that no worker was left to report."""
@@ -128,7 +140,7 @@ class ControllerPlugin:
 
     def _close_run(self, session: pytest.Session, folder: RunFolder) -> None:
         controller = self._controller
-        ended_normally = session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
+        ended_normally = session.exitstatus in _NORMAL_ENDINGS
         was_stopped = bool(session.shouldfail or session.shouldstop) or not ended_normally
         if self._unreported and not was_stopped:  # as when xdist gives up on crashing workers
             count = plural(len(self._unreported), "selected item")
@@ -139,13 +151,14 @@ class ControllerPlugin:
             controller,
             folder,
             interrupted=was_stopped,
+            failed_items=self._failed_items,
             states_updated=self._config.getoption("update_snapshots", False),
         )
         if self._closing.failed:
             _fail(session)
         verdict = self._closing.verdict
         if verdict and verdict.verdict != "pass" and not controller.gate.is_shown_by_items(verdict):
-            self._report_verdict(verdict)
+            report_verdict(self._config, verdict)
         try:
             controller.write_summary()
         except StorageError as error:
@@ -156,16 +169,6 @@ class ControllerPlugin:
         self._take_in_results()
         if self._html:
             self._html.finish(controller.summary, controller.results)
-
-    def _report_verdict(self, verdict: Verdict) -> None:
-        """Give the verdict a test case in JUnit XML, and a word in the terminal's last line."""
-        nodeid = "droidagent::gate"
-        location = ("droidagent", None, "gate")
-        text = printable(as_text(verdict))
-        failure = pytest.TestReport(nodeid, location, {}, "failed", text, "call")
-        teardown = pytest.TestReport(nodeid, location, {}, "passed", None, "teardown")
-        internals.add_to_junit(self._config, failure, teardown)
-        internals.add_to_last_line(self._config, verdict.verdict, failure)
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         controller = self._controller
@@ -184,6 +187,8 @@ class ControllerPlugin:
             if controller.values[options.VERIFY] != "none":
                 lines = verifying.summary_lines(controller.folder.path, results)
                 terminal.write_section(terminalreporter, "droidagent verification", lines)
+        if controller.code_warning:
+            terminalreporter.line(controller.code_warning, yellow=True)
         closing = self._closing
         terminal.write_section(terminalreporter, "essential states", closing.state_lines)
         terminal.write_section(terminalreporter, "droidagent baseline", [closing.baseline_text])
@@ -211,6 +216,17 @@ class XdistPlugin:
 
     def pytest_testnodedown(self, node: Any, error: object) -> None:
         self._controller.worker_ended(internals.slot_of(node), crashed=error is not None)
+
+
+def report_verdict(config: pytest.Config, verdict: Verdict) -> None:
+    """Give the verdict a test case in JUnit XML, and a word in the terminal's last line."""
+    nodeid = "droidagent::gate"
+    location = ("droidagent", None, "gate")
+    text = printable(as_text(verdict))
+    failure = pytest.TestReport(nodeid, location, {}, "failed", text, "call")
+    teardown = pytest.TestReport(nodeid, location, {}, "passed", None, "teardown")
+    internals.add_to_junit(config, failure, teardown)
+    internals.add_to_last_line(config, verdict.verdict, failure)
 
 
 def _fail(session: pytest.Session) -> None:

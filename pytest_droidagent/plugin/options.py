@@ -10,11 +10,15 @@ import pytest
 
 from ..core.errors import UsageError
 from ..runner.option import Option, OptionValues
-from ..runner.options import DEVICE, GROUPS, declared
+from ..runner.options import DEVICE, GROUPS, declared, judging_options
 
 _VALUES = pytest.StashKey[OptionValues]()
 #: Why the selected items cannot be run. It is raised once collection is over.
 REFUSAL = pytest.StashKey[str]()
+#: Set if tasks were selected, and ``--droid-shard`` gave all of them to other shards.
+EMPTY_SHARD = pytest.StashKey[bool]()
+#: Set on the controller once it has a run folder, whose closing gives the verdict.
+HAS_RUN_FOLDER = pytest.StashKey[bool]()
 
 
 def add_to(parser: pytest.Parser) -> None:
@@ -71,6 +75,20 @@ def validate(config: pytest.Config) -> None:
 
 def names_a_device(config: pytest.Config) -> bool:
     return values_of(config).is_given(DEVICE)
+
+
+def asks_for_judgement(config: pytest.Config) -> list[Option[Any]]:
+    """Give those of the options that are set which mean nothing unless an agent is tested."""
+    return judging_options(values_of(config))
+
+
+def is_dry_run(config: pytest.Config) -> bool:
+    """Say whether pytest only shows what it would do, so that no fixture will be built."""
+    return bool(config.option.collectonly or config.getoption("setupplan", False))
+
+
+def lists_fixtures(config: pytest.Config) -> bool:
+    return bool(config.option.showfixtures or config.option.show_fixtures_per_test)
 
 
 def refusal_of(config: pytest.Config) -> str | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import traceback
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import pytest
@@ -33,20 +34,28 @@ class RunningTest:
         elif not (self.is_in_body and _is_skip(error)):  # a skipped subtest changes nothing
             self.body_errors.append(error)
 
-    def ending(self, *, setup_failed: bool) -> TestEnding:
+    def ending(self, phases: Sequence[pytest.TestReport]) -> TestEnding:
         """Say how the test ended. An error that is no test failure counts before any that is."""
+        setup, *_ = phases
+        was_waived = phases[-2].skipped  # by a skip, a call of xfail or an xfail mark
+        episodes = self.attempt.episodes
         errors = [self.setup_error] if self.setup_error else self.body_errors
         accidents = [error for error in errors if not _is_test_failure(error)]
         status: TestOutcome
         if not errors:
             status, cause = "passed", None
-        elif accidents:
-            status, cause = "broken", accidents[0]
         elif self.worker.engine.metering.cassette_miss:  # it says nothing of the agent
             status, cause = "broken", errors[0]
+        elif accidents and was_waived and episodes:
+            # The test gave no judgement, but a finished episode is evidence all the same.
+            is_sound = accidents == errors and all(episode.success for episode in episodes)
+            status = "passed" if is_sound else "failed"
+            cause = accidents[0]
+        elif accidents:
+            status, cause = "broken", accidents[0]
         else:
             status, cause = "failed", errors[0]
-        return TestEnding(status, cause, setup_failed, self.teardown_error)
+        return TestEnding(status, cause, setup.failed, self.teardown_error)
 
 
 #: On an item, while it runs.

@@ -20,7 +20,7 @@ from . import channels, collection, internals, terminal
 from .collection import CASE
 from .controller import ControllerPlugin, XdistPlugin
 from .names import STATES_FIXTURE, asks_for
-from .options import refusal_of, values_of
+from .options import EMPTY_SHARD, HAS_RUN_FOLDER, is_dry_run, lists_fixtures, refusal_of, values_of
 from .project import Project
 from .worker import WorkerPlugin
 
@@ -30,13 +30,14 @@ def start_alone(session: pytest.Session) -> None:
     config = session.config
     if session.testsfailed and not config.option.continue_on_collection_errors:
         return
-    if config.option.showfixtures or config.option.show_fixtures_per_test:
+    if lists_fixtures(config):
         return
     plan = _make_plan(session)
-    if _is_dry_run(config):
+    if is_dry_run(config):
         _show_header(config, plan)
         return
-    controller = Controller(values_of(config), plan, remote=[False])
+    collected = Collected(plan, is_empty_shard=EMPTY_SHARD in config.stash)
+    controller = Controller(values_of(config), collected, remote=[False])
     _start_worker(session, plan, partial(controller.answer, 0))
     _start_controller(config, controller, lambda: bool(session.shouldfail or session.shouldstop))
 
@@ -45,11 +46,11 @@ def start_xdist_worker(session: pytest.Session, lines: channels.Channels) -> Non
     """Check the plan and send it to the controller, which raises a refusal for all."""
     try:
         plan = _make_plan(session)
-        if _is_dry_run(session.config):
-            plan = []
+        if is_dry_run(session.config):
+            collected = Collected()
         else:
             _start_worker(session, plan, channels.LineToController(lines.requests))
-        collected = Collected(plan)
+            collected = Collected(plan, is_empty_shard=EMPTY_SHARD in session.config.stash)
     except (UsageError, pytest.UsageError) as error:
         collected = Collected(refusal=str(error))
     lines.collected.send(encode_collected(collected))
@@ -60,19 +61,14 @@ def start_xdist_controller(config: pytest.Config, message: Any) -> None:
     collected = decode_collected(message)
     if collected.refusal:
         raise UsageError(collected.refusal)
-    if not collected.plan or channels.ANSWER in config.stash:
+    if not (collected.plan or collected.is_empty_shard) or channels.ANSWER in config.stash:
         return
     collection.make_project_importable(config)
     _declare_secrets(config)
-    controller = Controller(values_of(config), collected.plan, internals.are_remote(config))
+    controller = Controller(values_of(config), collected, internals.are_remote(config))
     plugin = _start_controller(config, controller, partial(internals.xdist_is_stopping, config))
     config.pluginmanager.register(XdistPlugin(config, controller, plugin.durations))
     config.stash[channels.ANSWER] = controller.answer
-
-
-def _is_dry_run(config: pytest.Config) -> bool:
-    """Say whether pytest only shows what it would do, so that no fixture will be built."""
-    return bool(config.option.collectonly or config.getoption("setupplan", False))
 
 
 def _make_plan(session: pytest.Session) -> list[PlannedItem]:
@@ -118,6 +114,8 @@ def _start_controller(
     config.add_cleanup(controller.close)
     _show_header(config, list(controller.plan.values()))
     controller.start(is_stopping)
+    if controller.folder:
+        config.stash[HAS_RUN_FOLDER] = True
     gate = controller.gate
     if gate.baseline:
         terminal.add_to_header(config, f"{gate.rules.mode} gate against {gate.baseline.source}")

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import shlex
+import warnings
 import zlib
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
@@ -142,7 +143,7 @@ class WorkerPlugin:
             with worker.engine.metering.of_test(attempt.case), _own_random_seed(item, job):
                 phases = internals.run_without_reporting(item, keep_for)
                 _cancel_timeout(item)
-                ending = running.ending(setup_failed=phases[0].failed)
+                ending = running.ending(phases)
         finally:
             del item.stash[RUNNING]  # items live as long as the session; their episodes must not
 
@@ -213,6 +214,13 @@ class WorkerPlugin:
         if isinstance(value, pytest.Subtests) and RUNNING in request.node.stash:
             internals.hold_reports_of(value, request.node.stash[RUNNING].subtest_reports.append)
         return value
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_warning_recorded(self, warning_message: warnings.WarningMessage) -> None:
+        """Mask the secrets in a warning, before the terminal or xdist takes it."""
+        text = str(warning_message.message)
+        if mask(text) != text:
+            warning_message.message = mask(text)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:

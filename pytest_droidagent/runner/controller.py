@@ -19,14 +19,14 @@ from ..devices.pool import Pool
 from ..storage.episodes import EpisodeWriter
 from ..storage.run import RunFolder
 from ..storage.summary import RunSummary, SelectedTask
-from . import cassettes, messages, options, resume, sources
+from . import cassettes, code, messages, options, resume, sources
 from .agenda import Agenda
 from .attempt import StorageError, now, storing
 from .caps import Spending
 from .devices import Preparation
 from .dispatch import Dispatcher
 from .gating import RunGate
-from .messages import Briefing, FinishJob, Job, JobOutcome, Orders, Request, Stop
+from .messages import Briefing, Collected, FinishJob, Job, JobOutcome, Orders, Request, Stop
 from .option import OptionValues
 from .plan import PlannedItem, settings_of
 from .resume import EarlierRun
@@ -37,9 +37,9 @@ class Controller:
 
     dispatcher: Dispatcher
 
-    def __init__(
-        self, values: OptionValues, plan: Sequence[PlannedItem], remote: Sequence[bool]
-    ) -> None:
+    def __init__(self, values: OptionValues, collected: Collected, remote: Sequence[bool]) -> None:
+        plan = collected.plan
+        self.is_empty_shard = collected.is_empty_shard
         self.values = values
         self.plan = {item.nodeid: item for item in plan}
         self.settings = settings_of(values, {item.agent for item in plan})
@@ -50,6 +50,8 @@ class Controller:
             shard=values[options.SHARD],
             options=resume.options_to_keep(values),
             selected=_selected_tasks(plan),
+            excluded=sorted(set(values[options.EXCLUDE])),
+            code=code.fingerprint(values, {item.agent for item in plan}),
         )
         self.gate = RunGate(values, plan, self.summary)
         self.spending = Spending(values[options.MAX_COST])
@@ -60,6 +62,8 @@ class Controller:
         self.results: list[Result] = []
         #: Lines for the terminal, each once.
         self.notices: list[str] = []
+        #: Says how the code has changed since a resumed run began, if it has.
+        self.code_warning: str | None = None
         self._remote = remote
         self._pool: Pool | None = None
         self._token = Preparation().token
@@ -79,7 +83,7 @@ class Controller:
         self.gate.open(self.results)
         self.gate.check_conditions(self.results, self._claim_devices(needed=bool(unplayed)))
         self._allow_resident = self._may_observe_by_resident()
-        if self.summary.planned:
+        if self.summary.planned or self.is_empty_shard:
             self._open_folder()
         unbooted: list[int] = []
         if self._pool:
@@ -104,6 +108,7 @@ class Controller:
         folder = RunFolder(path)
         before = folder.read_summary()
         resume.refuse_changes(path, before, self.summary)
+        self._check_code(path, before)
         self._lease(path)
         self.results = list(folder.results())
         self.earlier = EarlierRun(path, self.results)
@@ -111,6 +116,24 @@ class Controller:
         self.summary.resumed = [*before.resumed, now()]
         if self.summary.planned:
             self.summary.planned = max(self.summary.planned, before.planned)
+        # A narrower selection does not finish what the run had set out to play.
+        self.summary.selected = resume.merge_selections(before.selected, self.summary.selected)
+        self.summary.planned_trials = before.planned_trials
+        self.summary.plan(item.key for item in self.plan.values() if item.task)
+
+    def _check_code(self, path: Path, before: RunSummary) -> None:
+        """Keep results of other code from being judged as this code's. Otherwise, only name it."""
+        changes = code.changes(before.code, self.summary.code)
+        if not changes:
+            return
+        source_changed = before.code["source"] != self.summary.code["source"]
+        if source_changed and options.judging_options(self.values):
+            raise UsageError(
+                f"cannot resume {path}: {'; '.join(changes)}. Its results are of other code, "
+                "so they cannot be judged or saved with new ones. Start a new run."
+            )
+        self.code_warning = f"Some results are from before a change: {'; '.join(changes)}."
+        self.summary.code = before.code  # so that a later resumption sees the change too
 
     def _lease(self, path: Path) -> None:
         if not leases.take(str(path.resolve()), self._held):
@@ -237,6 +260,9 @@ class Controller:
         self.notices += [notice for notice in notices if notice not in self.notices]
         if finished.storage_error:
             self._stop_for_storage(finished.storage_error)
+        if finished.account_error:
+            reason = f"{finished.account_error}{self.resume_advice}"
+            self.dispatcher.stop_run(Stop(reason, is_failure=True))
         over_cap = self.spending.add(0)
         if over_cap:
             self.dispatcher.stop_run(Stop(over_cap, is_failure=True))

@@ -24,13 +24,23 @@ class IdlePasses:
             episode.notes.append(NOTE)
 
     def _passes_idle(self, episode: Episode) -> bool:
-        if episode.agent == "idle" and episode.success:
+        if episode.success and _did_nothing(episode):
             return True
         if known.passes_idle(episode):
             return True
         if self._audit is None:
             return False
         return self._audit.passes_idle(episode.suite, episode.task, episode.seed, episode.trial)
+
+
+def _did_nothing(episode: Episode) -> bool:
+    """Say whether the agent was seen to do nothing but wait and end the episode."""
+    if not (episode.steps_seen and episode.steps) or episode.answer is not None:
+        return False
+    return all(
+        step.action is not None and step.action.action_type in ("status", "wait")
+        for step in episode.steps
+    )
 
 
 def warnings(results: Iterable[Result]) -> list[str]:

@@ -24,6 +24,8 @@ class Collected:
 
     plan: list[PlannedItem] = field(default_factory=list)
     refusal: str | None = None
+    #: Whether all the selected tasks fell to other shards. The run is stored, for the joining.
+    is_empty_shard: bool = False
 
 
 @dataclass(frozen=True)
@@ -140,6 +142,8 @@ class FinishJob(Request[Orders]):
     device_retired: str | None = None
     #: What could not be written to the run folder, which ends the run.
     storage_error: str | None = None
+    #: Why no model call can succeed, such as a missing key. That too ends the run.
+    account_error: str | None = None
     #: Whether pytest is stopping, so that no more episodes may be asked for.
     run_stopping: bool = False
     #: Whether the worker is about to end its own process, and takes no orders.

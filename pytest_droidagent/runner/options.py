@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..gate.rules import MODES, RERUNS, Rules, parse_rate
 from . import option_parsers as parsers
-from .option import Option, flag, names, number, one_of, whole
+from .option import Option, OptionValues, flag, names, number, one_of, whole
 
 if TYPE_CHECKING:
     pass
@@ -408,3 +408,9 @@ def declared() -> list[Option[Any]]:
     for group in GROUPS.values():
         every += group
     return every
+
+
+def judging_options(values: OptionValues) -> list[Option[Any]]:
+    """Give the options that are set, among those which ask for a verdict or a baseline."""
+    floors = [option for name, option in RULE_OPTIONS.items() if name.startswith("min_")]
+    return [option for option in (BASELINE, SAVE_BASELINE, *floors) if values.is_given(option)]

@@ -14,7 +14,7 @@ from ..core.errors import UsageError
 from ..core.files import to_json
 from ..core.result import Result, final
 from ..storage.episodes import plain
-from ..storage.summary import RunSummary
+from ..storage.summary import RunSummary, SelectedTask
 from . import options
 from .messages import JobOutcome
 from .option import OptionValues
@@ -71,6 +71,14 @@ def _what_must_stay(summary: RunSummary) -> dict[str, Any]:
         to_json(settings | summary.options | scoring | {"shard": summary.shard})
     )
     return stored
+
+
+def merge_selections(
+    before: Sequence[SelectedTask], now: Sequence[SelectedTask]
+) -> list[SelectedTask]:
+    """Give every task that a run has ever been asked to play."""
+    tasks = {(task.suite, task.variant, task.task): task for task in [*before, *now]}
+    return [tasks[key] for key in sorted(tasks)]
 
 
 class EarlierRun:
