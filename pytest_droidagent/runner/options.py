@@ -275,6 +275,7 @@ REPLAY_IGNORE = Option[tuple[re.Pattern[str], ...]](
 UNMETERED = flag(
     "unmetered", "Leave the agent its real key and address, with no proxy.", shapes_episode=True
 )
+NO_CALL_LOG = flag("no-call-log", "Keep no calls.jsonl, with prompts and replies, for an episode.")
 SECRET = Option[tuple[str, ...]](
     "secret",
     "VARIABLE",
@@ -394,6 +395,7 @@ GROUPS: dict[str, tuple[Option[Any], ...]] = {
         CASSETTES,
         REPLAY_IGNORE,
         UNMETERED,
+        NO_CALL_LOG,
         SECRET,
     ),
     "particular agents": (WATCH, S2_TEXT_ONLY, S2_ADVICE, S2_MEMORY),
