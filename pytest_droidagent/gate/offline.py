@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -42,14 +43,11 @@ def compare(
     if baseline.kind != candidate.kind:
         baseline = _success_alone(baseline)
         candidate = _success_alone(candidate)
-    both_ours = baseline.kind == "droidagent" and candidate.kind == "droidagent"
-    if variants or not both_ours:
+    if variants or not _have_the_same_keys(baseline, candidate):
         old_name, new_name = variants or (None, None)
         baseline = _one_variant(baseline, old_name)
         candidate = _one_variant(candidate, new_name)
-        keys_by_name: dict[str, TaskKey] = {}
-        candidate = _keyed_by_name(candidate, keys_by_name)
-        baseline = _keyed_by_name(baseline, keys_by_name)
+        baseline, candidate = _matched_by_name(baseline, candidate)
     return judge(baseline, candidate, rules)
 
 
@@ -100,6 +98,15 @@ def _rules_of_run(baseline: ResultSet, candidate: ResultSet) -> Rules:
         raise UsageError(f"{candidate.source}: the gate's rules are damaged: {error}") from None
 
 
+def _have_the_same_keys(baseline: ResultSet, candidate: ResultSet) -> bool:
+    """Tell whether both sides file tasks as we do, as our runs and the CSV of their results do."""
+    if baseline.kind == "droidagent" and candidate.kind == "droidagent":
+        return True
+    if len(baseline.variants) == 1 and len(candidate.variants) == 1:
+        return False  # their names are enough, whatever the two variants are called
+    return any(key.suite and key in candidate.tasks for key in baseline.tasks)
+
+
 def _success_alone(side: ResultSet) -> ResultSet:
     """Count a trial as passed just when it succeeded, since other tools know of nothing else."""
     tasks = {}
@@ -140,9 +147,20 @@ def _find_variant(side: ResultSet, name: str) -> str:
     return matches[0]
 
 
-def _keyed_by_name(side: ResultSet, keys_by_name: dict[str, TaskKey]) -> ResultSet:
-    """File each task under the first key that had its name, in any letter case, on either side."""
-    tasks = {}
-    for key, task in side.tasks.items():
-        tasks[keys_by_name.setdefault(key.task.casefold(), key)] = task
-    return replace(side, tasks=tasks)
+def _matched_by_name(baseline: ResultSet, candidate: ResultSet) -> tuple[ResultSet, ResultSet]:
+    """Give tasks of one name, in any letter case, the same key on both sides.
+
+    Where a side has a name twice, as in two suites, the suite and the spelling must match too.
+    """
+    repeated: set[str] = set()
+    for side in (baseline, candidate):
+        times = Counter(key.task.casefold() for key in side.tasks)
+        repeated.update(name for name in times if times[name] > 1)
+
+    def identity(key: TaskKey) -> tuple[str, str]:
+        name = key.task.casefold()
+        return (key.suite, key.task) if name in repeated else ("", name)
+
+    candidate_keys = {identity(key): key for key in candidate.tasks}
+    tasks = {candidate_keys.get(identity(key), key): task for key, task in baseline.tasks.items()}
+    return replace(baseline, tasks=tasks), candidate

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import glob
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ...core.errors import UsageError
@@ -14,30 +16,50 @@ from .checkpoints import holds_checkpoints, read_checkpoints
 from .joining import join
 from .result_set import ResultSet
 from .runs import of_folder
-from .spreadsheet import read_spreadsheet
-from .summary_table import is_summary_table, read_summary_table
+from .tables import MAX_MEGABYTES, read_tables
 
 
 def _holds_run(path: Path) -> bool:
     return (path / SUMMARY).exists()
 
 
+def _is_our_file(path: Path) -> bool:
+    """Tell a baseline, or another file in a format of ours, from another tool's JSON."""
+    if not is_baseline(path):
+        return False
+    with path.open("rb") as file:
+        content = file.read(MAX_MEGABYTES * 2**20)
+    return re.search(rb'"format"\s*:\s*"droidagent-', content) is not None
+
+
+#: Any other file is read as a table.
 READERS: tuple[Reader[ResultSet], ...] = (
     Reader(holds_checkpoints, read_checkpoints),
     Reader(_holds_run, of_folder),
-    Reader(is_baseline, read_baseline),
-    Reader(is_summary_table, read_summary_table),
-    Reader(Path.is_file, read_spreadsheet),
+    Reader(_is_our_file, read_baseline),
 )
 
 
 def read_side(names: Sequence[str]) -> ResultSet:
     """Read and join all that is named by paths, patterns, or lists of either with commas."""
+    source = ", ".join(names)
     parts = []
+    tables: dict[Path, Path] = {}  # by their real path, so that none counts twice
     for name in names:
         for path in _expand(name):
-            parts += _read_parts(path)
-    return join(", ".join(names), parts)
+            if _is_table(path):
+                tables.setdefault(path.resolve(), path)
+            else:
+                parts += _read_parts(path)
+    if tables:
+        parts.append(replace(read_tables(list(tables.values())), source=source))
+    return join(source, parts)
+
+
+def _is_table(path: Path) -> bool:
+    if not path.is_file() or _holds_run(folder_of(path)):
+        return False
+    return not any(reader.recognises(path) for reader in READERS)
 
 
 def _expand(name: str) -> list[Path]:
@@ -56,7 +78,8 @@ def _read_parts(path: Path) -> list[ResultSet]:
     """Read what a path holds: one set of results, or each of the run folders below it."""
     if not path.exists():
         raise UsageError(f"{path} does not exist")
-    path = folder_of(path)
+    if _holds_run(folder_of(path)):
+        path = folder_of(path)
     for reader in READERS:
         if reader.recognises(path):
             return [reader.read(path)]
@@ -64,4 +87,7 @@ def _read_parts(path: Path) -> list[ResultSet]:
         summaries = sorted(path.glob(pattern))
         if summaries:
             return [of_folder(summary.parent) for summary in summaries]
-    raise UsageError(f"{path} holds no run folder (run.json) and no checkpoints (*.pkl.gz)")
+    raise UsageError(
+        f"{path} holds no run folder (run.json) and no checkpoints (*.pkl.gz). To read other "
+        f"files in it, name them with a pattern in quotes, such as '{path / '*.json'}'."
+    )
