@@ -22,6 +22,10 @@ pytest_plugins = ["pytester"]
 collect_ignore = ["benchmarks", "examples"]
 
 ROOT = Path(__file__).parent
+MODEL_VARIABLES = (
+    *("OPENAI_", "AZURE_", "ANTHROPIC_", "GEMINI_"),
+    *("GOOGLE_API_KEY", "GOOGLE_GEMINI_", "GCP_API_KEY"),
+)
 TEST = """
 def test_agent(android_task, emulator, agent):
     episode = emulator.run(agent, android_task)
@@ -98,7 +102,7 @@ class Project:
 @pytest.fixture
 def project(pytester, monkeypatch, _imported):
     for name in list(os.environ):
-        if name.startswith(("OPENAI_", "AZURE_OPENAI_", "GITHUB_STEP_", "PYTEST_XDIST_")):
+        if name.startswith((*MODEL_VARIABLES, "GITHUB_STEP_", "PYTEST_XDIST_")):
             monkeypatch.delenv(name)
     return Project(pytester)
 

@@ -16,7 +16,7 @@ from ..runner.attempt import Case
 from ..runner.plan import PlannedItem, settings_of
 from ..tasks.instance import TaskSpec
 from .names import AGENT_FIXTURE, CASE_FIXTURE, asks_for, is_ours
-from .options import EMPTY_SHARD, REFUSAL, values_of
+from .options import EMPTY_SHARD, REFUSAL, asks_for_judgement, values_of
 
 #: On an item: its task and trial.
 CASE = pytest.StashKey[Case]()
@@ -193,6 +193,8 @@ def plan_of(items: Sequence[pytest.Item]) -> list[PlannedItem]:
         if case is None:
             plan.append(PlannedItem(item.nodeid))
             continue
+        if nodeids.get(case.key) == item.nodeid and asks_for_judgement(item.config):
+            raise UsageError(f"{item.nodeid} is selected twice; one result would hide the other")
         other = nodeids.setdefault(case.key, item.nodeid)
         if other != item.nodeid:
             raise UsageError(f"{other} and {item.nodeid} would share results; rename one")

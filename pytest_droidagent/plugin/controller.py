@@ -33,6 +33,8 @@ _NORMAL_ENDINGS = (
 
 
 class ControllerPlugin:
+    """Follows the reports that pytest logs, and closes the run when the session ends."""
+
     def __init__(self, config: pytest.Config, controller: Controller) -> None:
         self._config = config
         self._controller = controller

@@ -70,7 +70,7 @@ def validate(config: pytest.Config) -> None:
     """Raise ``UsageError`` for the first option whose value cannot be parsed."""
     values = values_of(config)
     for option in declared():
-        _ = values[option]
+        _ = values[option]  # reading a value parses it
 
 
 def names_a_device(config: pytest.Config) -> bool:

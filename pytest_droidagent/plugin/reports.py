@@ -136,8 +136,9 @@ def to_show(
     else:
         reports = _from_message(report.nodeid, outcome)
     of_body = [each for each in reports if each.when == "call"]
-    if report.charge and of_body:
-        _charge(of_body[-1], printable(f"Regression: {report.charge}"))
+    if report.charge:
+        *_, main, _teardown = reports
+        _charge(main, printable(f"Regression: {report.charge}"))
     elif report.excuse:
         for each in of_body:
             _excuse(each, report.excuse)
@@ -187,4 +188,5 @@ def _charge(report: pytest.TestReport, text: str) -> None:
     else:
         vars(report).pop("wasxfail", None)
         report.outcome = "failed"
+        report.when = "call"  # it may be that of a set-up that skipped
         report.longrepr = text

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import pytest
 
 from ..core.result import TestOutcome
+from ..devices.link import DeviceCommandError
 from ..runner.attempt import Attempt
 from ..runner.worker import TestEnding, Worker
 
@@ -27,6 +28,9 @@ class RunningTest:
     subtest_reports: list[pytest.TestReport] = field(default_factory=list)
 
     def note_error(self, phase: str, error: BaseException) -> None:
+        """Note what a phase raised. A model client that lacks its key is no fault of the test."""
+        if phase != "teardown":
+            error = self.worker.engine.metering.note_exception(error) or error
         if phase == "setup":
             self.setup_error = error
         elif phase == "teardown":
@@ -40,7 +44,7 @@ class RunningTest:
         was_waived = phases[-2].skipped  # by a skip, a call of xfail or an xfail mark
         episodes = self.attempt.episodes
         errors = [self.setup_error] if self.setup_error else self.body_errors
-        accidents = [error for error in errors if not _is_test_failure(error)]
+        accidents = [error for error in errors if not self._is_judgement(error)]
         status: TestOutcome
         if not errors:
             status, cause = "passed", None
@@ -56,6 +60,12 @@ class RunningTest:
         else:
             status, cause = "failed", errors[0]
         return TestEnding(status, cause, setup.failed, self.teardown_error)
+
+    def _is_judgement(self, error: BaseException) -> bool:
+        """Say whether an error is the test's way to say that its episode was bad."""
+        if isinstance(error, DeviceCommandError):  # as on reading a file that the agent never made
+            return any(episode.outcome == "failure" for episode in self.attempt.episodes)
+        return _is_test_failure(error)
 
 
 #: On an item, while it runs.

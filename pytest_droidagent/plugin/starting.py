@@ -20,7 +20,15 @@ from . import channels, collection, internals, terminal
 from .collection import CASE
 from .controller import ControllerPlugin, XdistPlugin
 from .names import STATES_FIXTURE, asks_for
-from .options import EMPTY_SHARD, HAS_RUN_FOLDER, is_dry_run, lists_fixtures, refusal_of, values_of
+from .options import (
+    EMPTY_SHARD,
+    HAS_RUN_FOLDER,
+    asks_for_judgement,
+    is_dry_run,
+    lists_fixtures,
+    refusal_of,
+    values_of,
+)
 from .project import Project
 from .worker import WorkerPlugin
 
@@ -63,6 +71,9 @@ def start_xdist_controller(config: pytest.Config, message: Any) -> None:
         raise UsageError(collected.refusal)
     if not (collected.plan or collected.is_empty_shard) or channels.ANSWER in config.stash:
         return
+    plays_each_twice = config.option.dist == "each" and len(internals.are_remote(config)) > 1
+    if plays_each_twice and asks_for_judgement(config):
+        raise UsageError("--dist each plays every instance on every worker; use --droid-trials")
     collection.make_project_importable(config)
     _declare_secrets(config)
     controller = Controller(values_of(config), collected, internals.are_remote(config))

@@ -29,6 +29,8 @@ from .running import RUNNING, RunningTest
 
 
 class WorkerPlugin:
+    """Takes the place of pytest's own protocol for the items that use our fixtures."""
+
     def __init__(self, session: pytest.Session, worker: Worker) -> None:
         self._session = session
         self._config = session.config

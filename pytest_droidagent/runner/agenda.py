@@ -35,6 +35,8 @@ class _TaskProgress:
 
 
 class Agenda:
+    """Knows how far each task has come. It plays nothing, and knows of no worker."""
+
     def __init__(
         self, plan: Sequence[PlannedItem], gate: RunGate, earlier: EarlierRun, retries: int
     ) -> None:
@@ -131,5 +133,7 @@ def _note_rerun(task: _TaskProgress, number: int, rerun: JobOutcome) -> None:
     if test_broke:
         task.waiting = replace(task.waiting, outcome=rerun)
     elif rerun.teardown_failed and first.reports:
-        reports = [*first.reports[:-1], rerun.reports[-1]]
+        *before_teardown, _ = first.reports
+        *_, failed_teardown = rerun.reports
+        reports = [*before_teardown, failed_teardown]
         task.waiting = replace(task.waiting, outcome=replace(first, reports=reports))

@@ -57,6 +57,8 @@ class Case:
 
 @dataclass
 class Attempt:
+    """Labels and stores the episodes of one job, and remembers what went wrong around them."""
+
     #: ``None`` for a test that asks for the device alone.
     case: Case | None = None
     #: Where its episodes are stored. The audit stores none.

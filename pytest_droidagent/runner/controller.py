@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import shlex
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,10 @@ from .resume import EarlierRun
 
 
 class Controller:
-    """``remote`` says for each worker whether it may be on another machine."""
+    """Starts a run, answers its workers and stores their results.
+
+    ``remote`` says for each worker whether it may be on another machine.
+    """
 
     dispatcher: Dispatcher
 
@@ -69,6 +73,8 @@ class Controller:
         self._token = Preparation().token
         self._allow_resident = False
         self._held = ExitStack()
+        #: By slot, the results of the job in progress, once they are stored.
+        self._stored_for_job: dict[int, list[Result]] = {}
         self._appending = threading.Lock()
 
     def start(self, is_stopping: Callable[[], bool]) -> None:
@@ -208,6 +214,7 @@ class Controller:
             case messages.StartItem(nodeid):
                 return self.dispatcher.start_item(slot, nodeid)
             case messages.StoreResults(results):
+                self._stored_for_job[slot] = results
                 return self._store(results)
             case messages.FinishJob():
                 return self._finish_job(slot, request)
@@ -220,11 +227,13 @@ class Controller:
             case messages.TakeSpareDevice() if self._pool:
                 return self._pool.spare(slot)
             case messages.NameEpisode(suite, variant, task, trial) if self.folder:
-                episode_folder = self.folder.new_episode(Key(suite, variant, task, trial))
+                with self._stopping_if_unwritable():
+                    episode_folder = self.folder.new_episode(Key(suite, variant, task, trial))
                 return episode_folder.relative_to(self.folder.path).as_posix()
             case messages.StoreFiles(contents) if self.folder:
-                for name, data in contents.items():
-                    write_bytes(inside(self.folder.path / "episodes", name), data)
+                with suppress(StorageError), self._stopping_if_unwritable():
+                    for name, data in contents.items():
+                        write_bytes(inside(self.folder.path / "episodes", name), data)
                 return None
         raise RuntimeError(f"this run cannot answer {type(request).__name__}")
 
@@ -242,18 +251,26 @@ class Controller:
         """Append results to ``metrics.jsonl``. If that fails, the run ends."""
         if self.folder is None:
             return
+        with suppress(StorageError), self._stopping_if_unwritable(), self._appending:
+            for result in results:
+                self.folder.append(result)
+                self.results.append(result)
+
+    @contextmanager
+    def _stopping_if_unwritable(self) -> Iterator[None]:
+        """End the run, and raise ``StorageError``, if the block cannot write to its folder."""
         try:
-            with self._appending, storing():
-                for result in results:
-                    self.folder.append(result)
-                    self.results.append(result)
+            with storing():
+                yield
         except StorageError as error:
             self._stop_for_storage(str(error))
+            raise
 
     def _stop_for_storage(self, cause: str) -> None:
         self.dispatcher.stop_run(Stop(f"{cause}{self.resume_advice}"))
 
     def _finish_job(self, slot: int, finished: FinishJob) -> Orders:
+        self._stored_for_job.pop(slot, None)
         notices = list(finished.notices)
         if finished.device_retired and len(self._remote) > 1:
             notices.append(finished.device_retired)
@@ -269,10 +286,18 @@ class Controller:
         return self.dispatcher.finish_job(slot, finished)
 
     def worker_ended(self, slot: int, *, crashed: bool) -> None:
-        self.dispatcher.worker_ended(slot, self._record_crash if crashed else None)
+        stored = self._stored_for_job.pop(slot, [])
+        record_crash = partial(self._record_crash, stored) if crashed else None
+        self.dispatcher.worker_ended(slot, record_crash)
 
-    def _record_crash(self, job: Job) -> JobOutcome:
-        """Store a void episode for a job whose worker crashed, and give the job's outcome."""
+    def _record_crash(self, stored: list[Result], job: Job) -> JobOutcome:
+        """Give the outcome of a job whose worker crashed, and store a void episode for it.
+
+        If its episodes had been ``stored`` by then, they stand.
+        """
+        if stored and all(result.outcome != "error" for result in stored):
+            message = f"This failed, and its worker then crashed.\ntrace: {stored[-1].trace}"
+            return JobOutcome(stored[-1].verdict, stored, message=message)
         item = self.plan[job.nodeid]
         results = []
         if item.task and self.folder:
@@ -288,11 +313,8 @@ class Controller:
                 started=now(),
             )
             episode.void("the worker crashed")
-            try:
-                with storing():
-                    EpisodeWriter(self.folder.new_episode(episode.key)).write(episode)
-            except StorageError as error:
-                self._stop_for_storage(str(error))
+            with suppress(StorageError), self._stopping_if_unwritable():
+                EpisodeWriter(self.folder.new_episode(episode.key)).write(episode)
             results.append(self.folder.result_of(episode, nodeid=job.nodeid, rerun=job.rerun))
             self._store(results)
         message = f"the worker crashed while running {job.nodeid!r}"

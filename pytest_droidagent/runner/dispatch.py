@@ -33,6 +33,8 @@ class _Worker:
 
 
 class Dispatcher:
+    """Holds the queue of work, and knows what each worker is doing."""
+
     def __init__(
         self,
         agenda: Agenda,
@@ -124,7 +126,7 @@ class Dispatcher:
                 self._taken_over |= worker.items
             if record_crash and job:
                 outcome = record_crash(job)
-                if job.repeats_left:
+                if outcome.errored and job.repeats_left:
                     self._repeat(replace(job, repeats_left=job.repeats_left - 1), outcome)
                 else:
                     self._enqueue(self._agenda.finish(job, outcome))

@@ -13,8 +13,10 @@ from collections.abc import Callable
 from ..agents.live import CutShort, LiveEpisode
 from ..core.errors import HarnessError
 
-#: The seconds between interruptions of an agent that swallows them, and how many it gets.
-INSIST, INTERRUPTIONS = 5, 6
+#: The seconds between interruptions of an agent that swallows them.
+INSIST = 5
+#: How many it gets before the last resort.
+INTERRUPTIONS = 6
 
 
 class _OutOfTime(CutShort):
@@ -28,9 +30,12 @@ class Watchdog:
     def __init__(
         self, live: LiveEpisode, seconds: float, last_resort: Callable[[], None] | None = None
     ) -> None:
-        self._live, self._link = live, live.device.link
-        self._seconds, self._last_resort = seconds, last_resort
-        self._over, self._expired = threading.Event(), False
+        self._live = live
+        self._link = live.device.link
+        self._seconds = seconds
+        self._last_resort = last_resort
+        self._over = threading.Event()
+        self._expired = False
         self._player = threading.get_ident()
         # Only a signal ends a blocking call. SIGALRM is left to pytest-timeout and the agent.
         main = threading.current_thread() is threading.main_thread()
@@ -73,7 +78,8 @@ class Watchdog:
         for count in itertools.count(1):
             if self._over.is_set():
                 return
-            self._expired, self._live.ending = True, "time"
+            self._expired = True
+            self._live.ending = "time"
             self._interrupt()
             if not self._over.wait(INSIST) and count >= INTERRUPTIONS and self._last_resort:
                 self._last_resort()
@@ -82,5 +88,6 @@ class Watchdog:
         if self._signal and sys.platform != "win32":
             signal.pthread_kill(self._player, self._signal)
         else:
-            player, exception = ctypes.c_ulong(self._player), ctypes.py_object(_OutOfTime)
+            player = ctypes.c_ulong(self._player)
+            exception = ctypes.py_object(_OutOfTime)
             ctypes.pythonapi.PyThreadState_SetAsyncExc(player, exception)

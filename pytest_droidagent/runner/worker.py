@@ -20,7 +20,7 @@ from ..devices.pool import DeviceAddress
 from ..gate import digests
 from ..storage.run import RunFolder
 from . import agents, checks, messages, options, sources
-from .attempt import Attempt, StorageError
+from .attempt import Attempt
 from .devices import DeviceManager
 from .episode import Engine, blank_episode
 from .idle_passes import IdlePasses
@@ -47,6 +47,13 @@ class TestEnding:
     setup_failed: bool = False
     teardown_error: BaseException | None = None
 
+    @property
+    def harness_error(self) -> HarnessError | None:
+        """What broke the test, if that was the harness."""
+        if self.status == "broken" and isinstance(self.cause, HarnessError):
+            return self.cause
+        return None
+
 
 class _ControllersDevices:
     """The devices that the controller holds, as a ``DeviceManager`` asks for them."""
@@ -62,7 +69,10 @@ class _ControllersDevices:
 
 
 class Worker:
-    """``prepare_device`` is the project's hook, and ``ask`` the line to the controller."""
+    """Gives the tests of one process their engine, and stores what they play.
+
+    ``prepare_device`` is the project's hook, and ``ask`` the line to the controller.
+    """
 
     def __init__(
         self,
@@ -153,12 +163,12 @@ class Worker:
 
     def store(self, attempt: Attempt, ending: TestEnding) -> JobOutcome:
         """Store an attempt's episodes and results, now that its test has ended."""
-        harness_broke = isinstance(ending.cause, HarnessError)
+        harness_broke = ending.harness_error is not None
         is_void = any(episode.outcome == "error" for episode in attempt.episodes)
         errored = harness_broke or is_void
         status = "broken" if errored else ending.status
         results = []
-        with suppress(StorageError):  # the attempt remembers it, and it ends the run
+        with suppress(HarnessError):  # the run folder cannot be written, and that ends the run
             if ending.cause and (errored or ending.setup_failed):
                 self._void_episodes(attempt, ending.cause)
             for episode in attempt.episodes:
@@ -235,10 +245,17 @@ class Worker:
         if isinstance(self.folder, MirroredFolder):
             self.folder.remove_episodes()
         storage_error = str(attempt.storage_error) if attempt.storage_error else None
+        account_error = self.engine.metering.account_error if outcome.errored else None
+        finished = FinishJob(
+            outcome,
+            storage_error=storage_error,
+            account_error=mask(str(account_error)) if account_error else None,
+        )
         manager = self._manager
         if manager is None:
-            return FinishJob(outcome, storage_error=storage_error)
-        fault = ending.cause if isinstance(ending.cause, DeviceError) else attempt.device_error
+            return finished
+        raised = ending.harness_error
+        fault = raised if isinstance(raised, DeviceError) else attempt.device_error
         if _needs_reviving(fault) or _needs_reviving(ending.teardown_error):
             manager.failed()
         elif fault is None:
@@ -249,11 +266,10 @@ class Worker:
             self._lost_tasks.add(attempt.case.spec.name if attempt.case else job.nodeid)
             if len(self._lost_tasks) >= LOST_TASKS:
                 manager.retire(f"it spoiled {LOST_TASKS} tasks in a row, the last with: {fault}")
-        return FinishJob(
-            outcome,
+        return replace(
+            finished,
             device_failed=fault is not None,
             device_retired=mask(manager.retired) if manager.retired else None,
-            storage_error=storage_error,
             notices=[mask(note) for note in manager.notes],
         )
 

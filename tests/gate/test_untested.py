@@ -155,3 +155,32 @@ def test_a_key_is_masked_in_warnings(project, monkeypatch, workers):
     result = project.run(*workers)
     result.stdout.fnmatch_lines(["*collected with [*][*][*]", "*played with [*][*][*]"])
     result.stdout.no_fnmatch_line("*sk-in-a-warning*")
+
+
+def test_a_missing_key_is_one_error_and_ends_the_run(team):
+    team.usual_baseline()
+    team.edit("test_agent.py", "    return Agent(letter)", "    __import__('openai').OpenAI()")
+    result = team.gate()
+    assert (result.ret, result.parseoutcomes()["errors"]) == (1, 1)
+    assert (team.verdict["verdict"], len(team.project.metrics())) == ("inconclusive", 1)
+    result.stdout.fnmatch_lines(["*OPENAI_API_KEY*"])
+
+
+def test_a_command_that_fails_after_a_failed_episode_buys_no_repeat(team):
+    check = "    assert episode.success or emulator.shell('cat /sdcard/absent', check=True)"
+    team.edit("test_agent.py", "    assert episode.success", check)
+    team.run("-k", "Alpha", Alpha="f").assert_outcomes(failed=1)
+    assert [(line["outcome"], line["verdict"]) for line in team.project.metrics()] == [
+        ("failure", "failed")
+    ]
+
+
+def test_a_regression_shows_in_junit_when_the_last_trial_is_skipped(team):
+    result = team.gate("--droid-trials=5", "-k", "Alpha", "--junitxml=junit.xml", Alpha="ffff-")
+    assert (result.ret, team.verdict["verdict"]) == (1, "regression")
+    assert ElementTree.parse(team.project.path / "junit.xml").find(".//failure") is not None
+
+
+def test_an_instance_is_not_judged_twice(team):
+    twice = "--keep-duplicates", "test_agent.py", "test_agent.py"
+    team.gate(*twice).stderr.fnmatch_lines(["*is selected twice*"])

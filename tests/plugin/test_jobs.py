@@ -315,3 +315,18 @@ def test_agent(android_task, emulator, agent):
     project.run(GATE, IDLE, "-n1", f"--dist={dist}").assert_outcomes(failed=1)
     played = Counter((line["rerun"], line["outcome"]) for line in project.metrics())
     assert played == Counter([(1, "error"), *((number, "failure") for number in range(4))])
+
+
+def test_a_crash_after_a_stored_episode_does_not_play_it_again(project):
+    use_quick_tasks(project, 5)
+    project.write(
+        "conftest.py",
+        """
+        import os
+        from pytest_droidagent.runner.worker import Worker
+
+        Worker.advise = lambda *_: os._exit(1)
+        """,
+    )
+    project.run(IDLE, "-n1").assert_outcomes(failed=1)
+    assert outcomes(project) == {"T0-0": ["failure"]}
