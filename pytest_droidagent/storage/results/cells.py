@@ -3,6 +3,8 @@
 import math
 import re
 
+from markdown_it import MarkdownIt
+
 from ...core.episode import Outcome
 
 _TICKS = "✅✔✓☑√"
@@ -18,6 +20,13 @@ _OUTCOMES: dict[str, Outcome] = {
 #: An outcome with a remark: a sign and any words, or a word and then punctuation.
 _WITH_REMARK = re.compile(rf"([{_TICKS}{_CROSSES}]|\w\w+(?=\s*[(,:—{_TICKS}{_CROSSES}]))(.*)")
 _WITH_THOUSANDS = re.compile(r"\d{1,3}([,. '\u2019]\d{3})+")
+_MARKDOWN = MarkdownIt()
+
+
+def without_markup(text: str) -> str:
+    """Return the text of a cell in Markdown, without its emphasis, links and HTML tags."""
+    tokens = _MARKDOWN.parseInline(text)[0].children or []
+    return "".join(token.content for token in tokens if token.type != "html_inline").strip()
 
 
 def is_blank(text: str) -> bool:

@@ -26,7 +26,8 @@ _HEADINGS = {
     "rerun": ("rerun",),
     # These stand beside a count of passes, or a rate.
     "trials": (
-        *("numcompletetrials", "trials", "numtrials", "runs", "episodes"),
+        *("numcompletetrials", "trials", "numtrials", "ntrials", "totaltrials"),
+        *("runs", "numruns", "totalruns", "episodes", "numepisodes", "totalepisodes"),
         *("attempts", "total", "count", "n"),
     ),
     "failures": ("failed", "failures", "fails", "fail"),
@@ -44,7 +45,13 @@ _SUCCESS_HEADINGS = (
     ("pass", "successful", "reward", "status"),
 )
 _TOTAL = re.compile(
-    r"[\W_]*((grand |sub)?totals?|sum|average|mean|overall)[\W_]*(\(.*\))?", re.IGNORECASE
+    r"""
+    [\W_]*
+    ( (grand\s|sub)?totals?(\spassed)? | sum | average | mean | overall | all\stasks
+    | ((overall|mean|average)\s)?(success|pass)\srate )
+    [\W_]* (\(.*\))?
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
 
 
@@ -174,13 +181,19 @@ def _success_columns(table: Table) -> dict[str, int]:
     first, *others = positions
     labelled = {}
     for at in _positions(table.heading, (_word(table.heading[first]),)):
-        label = re.search(r"\((.+)\)", table.heading[at])
+        label = re.search(r"\((.+)\)", _plain(table.heading[at]))
         labelled[label[1] if label else table.heading[at]] = at
     if len(labelled) > 1:
         return labelled
-    for other in others:
+    for other in others + _namesakes(table.heading, first):
         _refuse_disagreement(table, first, other)
     return {"": first}
+
+
+def _namesakes(heading: list[str], first: int) -> list[int]:
+    """Return the positions of columns such as "success_new" beside "success"."""
+    pattern = re.escape(_word(heading[first])) + "(?!rate|score|threshold).+"
+    return [at for at, cell in enumerate(heading) if re.fullmatch(pattern, _word(cell))]
 
 
 def _refuse_disagreement(table: Table, first: int, other: int) -> None:

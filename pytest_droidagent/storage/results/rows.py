@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 
 from ...core.result import TaskKey, Trial
-from .cells import is_blank, to_number, to_outcome, to_whole_number
+from .cells import is_blank, to_number, to_outcome, to_whole_number, without_markup
 from .columns import Row, TableError
 from .result_set import ResultSet, TaskResults
 
@@ -84,6 +84,8 @@ def _runs_overlap(rows: list[Row]) -> bool:
 
 def _task_name(row: Row) -> str:
     name = _FORMULA_GUARD.sub("", row["task"]).rstrip(".")
+    if name.startswith(("**", "`", "<")):  # copied from a document
+        name = without_markup(name)
     if not name:
         raise TableError(row.place, "the task is empty")
     if "\ufffd" in name or "\0" in name:

@@ -47,7 +47,7 @@ def _rows_in(path: Path) -> list[Row]:
             subject = tuple(row[name] for name in ("task", "trial", "variant", "agent", "model"))
             first_table, first_row = first_report.setdefault(subject, (table, row))
             counted_twice = first_row is not row and is_count(row) and row["trials"] != ""
-            if first_table is not table or counted_twice:
+            if row["task"] and (first_table is not table or counted_twice):
                 raise TableError(
                     row.place,
                     f"{row['task']} is on {first_row.place} too, which may be of another run or "

@@ -6,17 +6,15 @@ import csv
 import re
 from itertools import pairwise
 
-from markdown_it import MarkdownIt
-
 from ...core.words import listed
-from .cells import to_outcome
+from .cells import to_outcome, without_markup
 from .columns import Table, TableError, has_task_column, holds_results
 
 _SEPARATORS = ",;\t|\N{FULLWIDTH COMMA}"
 #: What an empty cell may hold: a ruled line, a code fence, and DOS's end of file.
 _FILLER = "-:+=` \x1a"
 _MARKDOWN_RULE = re.compile(r"(?=.*\|)(?=.*-)[-:|+>\s]+")
-_MARKDOWN = MarkdownIt()
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _LOG_PREFIX = re.compile(r"[\W\d].*|.*[]:]|INFO|DEBUG|WARNING")
 _PRINTED_NUMBER = re.compile(r"-?\d[\d.,]*(e[-+]\d+)?|nan", re.IGNORECASE)
 #: A longer line is no heading, and would be slow to search.
@@ -24,13 +22,15 @@ _MAX_HEADING_LENGTH = 10_000
 
 
 def text_tables(text: str) -> list[Table]:
-    """Return the tables of results in a text. The first heading tells what form they have."""
-    lines = text.split("\n")
+    """Return the tables of results in a text.
+
+    android_world's summary comes first, since an agent may have written any table into its log.
+    """
+    lines = _COLOUR_CODE.sub("", text).split("\n")
+    starts_as_table = _separator_of_heading(lines[0]) is not None
+    if not starts_as_table and any(_is_printed_heading(line) for line in lines):
+        return [_last_printed_table(lines)]
     for index, line in enumerate(lines):
-        if len(line) > _MAX_HEADING_LENGTH:
-            continue
-        if _is_printed_heading(line):
-            return [_last_printed_table(lines)]
         separator = _separator_of_heading(line)
         if separator == "|" and _is_markdown_heading(lines, index):
             return _markdown_tables(lines)
@@ -42,7 +42,7 @@ def text_tables(text: str) -> list[Table]:
 
 def _separator_of_heading(line: str) -> str | None:
     """Return the separator with which a line is a heading of results, if there is one."""
-    if "task" not in line.lower():  # most lines of a long log end here
+    if len(line) > _MAX_HEADING_LENGTH or "task" not in line.lower():
         return None
     for separator in _SEPARATORS:
         if separator in line and holds_results(_split(line, separator)):
@@ -159,14 +159,9 @@ def _add_markdown_line(table: Table, place: str, line: str) -> None:
 
 
 def _markdown_cells(line: str) -> list[str]:
-    """Return the text of a line's cells, without emphasis, links and HTML tags."""
+    """Return the text of a line's cells."""
     inner = line.lstrip("> \t").rstrip().removeprefix("|").removesuffix("|")
-    cells = []
-    for cell in re.split(r"(?<!\\)\|", inner):
-        tokens = _MARKDOWN.parseInline(cell)[0].children or []
-        texts = [token.content for token in tokens if token.type != "html_inline"]
-        cells.append("".join(texts).strip())
-    return cells
+    return [without_markup(cell) for cell in re.split(r"(?<!\\)\|", inner)]
 
 
 def _is_printed_heading(line: str) -> bool:
