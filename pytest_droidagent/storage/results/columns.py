@@ -54,6 +54,9 @@ _TOTAL = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 
+#: The place of a row in its file, and its cells.
+_PlacedCells = tuple[str, list[str]]
+
 
 class TableError(Exception):
     """A table cannot be read for certain. The arguments are the place in its file, and why."""
@@ -66,8 +69,7 @@ class Table:
     #: Where its heading is, such as "line 3".
     place: str
     heading: list[str]
-    #: The place and the cells of each row.
-    rows: list[tuple[str, list[str]]] = field(default_factory=list)
+    rows: list[_PlacedCells] = field(default_factory=list)
 
 
 @dataclass
@@ -99,19 +101,15 @@ def has_success_column(heading: Iterable[str]) -> bool:
 
 
 def rows_of(table: Table) -> Iterator[Row]:
-    """Yield a table's rows without its totals, once for each variant that has a success column."""
-    positions = {}
-    for column, names in _HEADINGS.items():
-        found = _positions(table.heading, names)
-        _refuse_twins(table, found)
-        if found:
-            positions[column] = found[0]
+    """Yield a table's rows but for totals and remarks, once for each variant's success column."""
+    positions = _column_positions(table)
     rows = []
     for place, raw_cells in table.rows:
         cells = [_plain(cell) for cell in raw_cells]
         cells += [""] * (len(table.heading) - len(cells))
         if not _is_total(cells, positions):
             rows.append((place, cells))
+    rows = _without_remarks(rows, positions["task"])
     table = Table(table.place, table.heading, rows)
     for label, success_at in _success_columns(table).items():
         meaning = _meaning_of_success(table, success_at, positions)
@@ -123,6 +121,17 @@ def rows_of(table: Table) -> Iterator[Row]:
             if label:
                 named["variant"] = f"{named.get('variant', '')} {label}".strip()
             yield Row(place, named)
+
+
+def _column_positions(table: Table) -> dict[str, int]:
+    """Return the position of each column of ``_HEADINGS`` that the table has."""
+    positions = {}
+    for column, names in _HEADINGS.items():
+        found = _positions(table.heading, names)
+        _refuse_twins(table, found)
+        if found:
+            positions[column] = found[0]
+    return positions
 
 
 def _plain(cell: str) -> str:
@@ -169,6 +178,21 @@ def _is_total(cells: list[str], positions: dict[str, int]) -> bool:
         return False  # a task of ours may have any name
     name = cells[positions["task"]] or next(filter(None, cells), "")
     return _TOTAL.fullmatch(name) is not None
+
+
+def _without_remarks(rows: list[_PlacedCells], task_at: int) -> list[_PlacedCells]:
+    """Drop the rows whose only filled cell has several words, unless tasks have such names."""
+    names_have_spaces = any(" " in cells[task_at] and _filled(cells) > 1 for _, cells in rows)
+    kept = []
+    for place, cells in rows:
+        is_remark = _filled(cells) == 1 and " " in "".join(cells)
+        if not is_remark or (names_have_spaces and cells[task_at]):
+            kept.append((place, cells))
+    return kept
+
+
+def _filled(cells: list[str]) -> int:
+    return len(cells) - cells.count("")
 
 
 def _success_columns(table: Table) -> dict[str, int]:

@@ -18,12 +18,18 @@ _VALUE_START = re.compile(r"\S")
 def json_tables(text: str) -> list[Table]:
     """Return the tables of results in one JSON value, or in a series of them."""
     values = list(_values(text))
-    if len(values) == 1 and not _is_result(values[0][1]):
-        return list(_tables_in("", values[0][1]))
-    return list(_tables_among(values))
+    try:
+        if len(values) == 1:
+            _, document = values[0]
+            if not _is_result(document):
+                return list(_tables_in("", document))
+        return list(_tables_among(values))
+    except RecursionError:
+        raise TableError("line 1", "the JSON is nested too deeply") from None
 
 
 def _values(text: str) -> Iterator[_Placed]:
+    """Yield each JSON value in a text, with the line on which it starts."""
     decoder = json.JSONDecoder(object_pairs_hook=_without_repeated_keys)
     line = 1
     previous_start = 0
@@ -96,6 +102,7 @@ def _is_keyed_by_task(fields: dict[str, Any]) -> bool:
 
 
 def _named_by_key(place: str, fields: dict[str, Any]) -> Iterator[_Placed]:
+    """Yield the trials of an object that is keyed by task, each as an object that names it."""
     for name, value in fields.items():
         for trial in value if isinstance(value, list) else [value]:
             result = trial if isinstance(trial, dict) else {"success": trial}

@@ -56,6 +56,7 @@ def _split(line: str, separator: str) -> list[str]:
 
 
 def _refuse_heading_without_success(lines: list[str]) -> None:
+    """Name the columns of a heading that has the task, but nothing that we know as success."""
     for number, line in enumerate(lines[:1000], 1):
         for separator in _SEPARATORS:
             cells = line[:_MAX_HEADING_LENGTH].strip("| ").split(separator)
@@ -91,7 +92,7 @@ def _add_row(table: Table, place: str, cells: list[str], separator: str) -> None
         return
     if len(filled) == 1:
         _refuse_unsplit_row(table, place, filled[0], separator)
-        if " " in filled[0] and not _is_task_without_result(table, cells):
+        if " " in filled[0] and len(cells) != len(table.heading):
             return
     if any(cells[len(table.heading) :]):
         raise TableError(place, f"more cells than headings; quote any that holds {separator!r}")
@@ -111,17 +112,6 @@ def _refuse_unsplit_row(table: Table, place: str, text: str, separator: str) -> 
             f"{text[:80]!r} looks like a result, but its cells are not separated by "
             f"{separator!r}. If it is a remark, start it with #.",
         )
-
-
-def _is_task_without_result(table: Table, cells: list[str]) -> bool:
-    """Tell whether a row's only words are a task's name, as the row above has such a name too."""
-    if len(cells) < len(table.heading) or not table.rows:
-        return False
-    _, above = table.rows[-1]
-    for heading, cell, cell_above in zip(table.heading, cells, above, strict=False):
-        if cell and has_task_column([heading]):
-            return " " in cell_above
-    return False
 
 
 def _is_markdown_heading(lines: list[str], index: int) -> bool:
@@ -152,6 +142,7 @@ def _markdown_tables(lines: list[str]) -> list[Table]:
 
 
 def _add_markdown_line(table: Table, place: str, line: str) -> None:
+    """Add a row, or make sure that a line right below the table is not meant as one."""
     if "|" in line:
         _add_row(table, place, _markdown_cells(line), "|")
     elif not line.startswith("#"):
