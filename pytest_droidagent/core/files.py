@@ -2,8 +2,9 @@
 
 import json
 import secrets
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -55,9 +56,15 @@ def read_as(shape: type[T], path: Path, kind: str, version: int) -> T:
     data = read_json(path, kind, version)
     del data["version"]
     try:
-        return TypeAdapter(shape).validate_python(data)
+        return cast(T, _adapter(cast(type, shape)).validate_python(data))
     except ValidationError as error:
         raise UsageError(f"{path} is damaged at {complaints(error)}") from None
+
+
+@cache
+def _adapter(shape: type) -> TypeAdapter[Any]:
+    """Return the validator of a shape. Building one takes far longer than reading a file."""
+    return TypeAdapter(shape)
 
 
 def complaints(error: ValidationError) -> str:
