@@ -134,4 +134,6 @@ def _show(finding: Finding) -> None:
     outcomes = f" ({' -> '.join(finding.outcomes)})" if finding.outcomes else ""
     print(printable(f"{finding.name}{outcomes}: {finding.text}"))
     for label, text in finding.details:
-        print(printable(f"  {label + ':':9}{' '.join(text.splitlines())}"))
+        heading = f"{label}:"
+        one_line = " ".join(text.splitlines())
+        print(printable(f"  {heading:9}{one_line}"))

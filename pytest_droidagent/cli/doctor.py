@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from ..core.errors import DroidError
+from ..core.words import plural
 from . import NO, YES
 from ._device import add_device_arguments, preparation_by, wanted_by
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments."""
     add_device_arguments(parser, default="auto")
     parser.add_argument("--model", help="also show this model a screenshot; it costs one call")
     parser.add_argument(
@@ -31,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _ask_model(model: str, screenshot: bytes | None) -> Finding:
-    """Show the model a screenshot: the device's, or with none the simulated phone's."""
+    """Show the model the device's screenshot, or the simulated phone's if there is none."""
     from ..devices.pool import DeviceRequest
     from ..models.probe import probe
     from ..runner.devices import Preparation
@@ -48,6 +50,7 @@ def _ask_model(model: str, screenshot: bytes | None) -> Finding:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Print each finding as it comes, write the report, and return the exit code."""
     from ..devices.link import Server
     from ..report.terminal import printable
     from ..runner import bug_report
@@ -78,5 +81,5 @@ def run(arguments: argparse.Namespace) -> int:
     if not problems:
         print("No problems.")
         return YES
-    print("1 problem." if len(problems) == 1 else f"{len(problems)} problems.")
+    print(f"{plural(len(problems), 'problem')}.")
     return NO

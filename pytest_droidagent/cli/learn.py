@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments."""
     parser.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="a run folder")
     parser.add_argument(
         "--memory", type=Path, required=True, metavar="FILE", help="the file to make or add to"
@@ -27,6 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Learn from each new episode, and return the exit code."""
     from ..agents.s2.asking import Malformed
     from ..agents.s2.learning import is_new, learn
     from ..agents.s2.memory import Lessons
@@ -65,9 +67,14 @@ def _judged_episodes(runs: list[Path]) -> list[tuple[Result, Path]]:
     from ..core.result import final
     from ..storage.run import RunFolder
 
-    episodes = []
+    successes = []
+    failures = []
     for run_folder in runs:
         for result in final(RunFolder(run_folder).results()):
-            if result.outcome != "error" and result.trace and result.steps:
-                episodes.append((result, run_folder / result.trace))
-    return sorted(episodes, key=lambda pair: pair[0].outcome != "success")
+            if not (result.trace and result.steps):
+                continue
+            if result.outcome == "success":
+                successes.append((result, run_folder / result.trace))
+            elif result.outcome == "failure":
+                failures.append((result, run_folder / result.trace))
+    return successes + failures

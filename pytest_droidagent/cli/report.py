@@ -22,6 +22,7 @@ TRENDS = Path("droid-trends.html")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments."""
     parser.add_argument(
         "runs", type=Path, nargs="*", metavar="RUN", help="a run folder, or a folder of them"
     )
@@ -45,6 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Write the CSV, the trends or the report, whichever the arguments ask for."""
     paths = arguments.runs
     csv = arguments.csv
     if csv and csv.is_dir():  # in `--csv RUN`, argparse takes the run for the file
@@ -67,7 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _find_runs(paths: list[Path]) -> list[RunFolder]:
-    """The runs that the paths name, each once."""
+    """Return the runs that the paths name, each once."""
     from ..storage.run import RunFolder
 
     if not paths:
@@ -80,7 +82,7 @@ def _find_runs(paths: list[Path]) -> list[RunFolder]:
 
 
 def _run_folders_at(path: Path) -> list[Path]:
-    """The folders meant by a path to a run, to one of its files, or to a folder of runs."""
+    """Return the folders meant by a path to a run, to one of its files, or to a folder of runs."""
     if path.name in ("run.json", "metrics.jsonl", "report.html"):
         path = path.parent
     if (path / "run.json").exists():

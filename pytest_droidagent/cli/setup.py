@@ -12,11 +12,13 @@ from ..core.errors import UsageError, did_you_mean
 from . import NO, YES
 from ._device import add_device_arguments, open_device, wanted_by
 
-#: Android writes permissions to disk up to ten seconds after they change. In settle times.
+#: How long to wait at the end, as a multiple of the settle time. Android writes permissions to
+#: disk up to ten seconds after they change.
 _WRITE_DELAY = 15
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments."""
     add_device_arguments(parser, default="auto")
     parser.add_argument(
         "--suite",
@@ -30,6 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Set up each chosen app, say how it went, and return the exit code."""
     from ..androidworld import provision, snapshots
     from ..tasks.builtin import first_run
 
@@ -62,7 +65,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _chosen(wanted: list[str], known: Collection[str], suite: str) -> list[str]:
-    """The names of the wanted apps, each once; by default, of all."""
+    """Return the names of the wanted apps, each once, or all the known ones if none is wanted."""
     names = [name.strip().lower() for name in wanted]
     for name in names:
         if name not in known:

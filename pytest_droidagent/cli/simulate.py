@@ -10,6 +10,7 @@ MAX_DEVICES = 64
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments."""
     parser.add_argument("--port", type=int, default=0, help="default: a free one")
     parser.add_argument("--devices", type=int, default=1, metavar="N", help="default: 1")
     parser.add_argument(
@@ -34,6 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Serve the phones, and say how to use them."""
     from ..simulator.server import Simulator
 
     if not 1 <= arguments.devices <= MAX_DEVICES:
@@ -50,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
         )
     except (OSError, OverflowError) as error:
         raise UsageError(f"cannot listen on port {arguments.port}: {error}") from None
-    share = arguments.faults / 3
+    share = arguments.faults / 3  # for each of the three kinds below
     for seed, faults in enumerate(simulator.faults.values()):
         faults.at_random(seed, drop=share, idle=share, warning=share)
     address = f"127.0.0.1:{simulator.port}"

@@ -10,8 +10,17 @@ _PACKAGE = "com.arduia.expense"
 _DATABASE = f"/data/data/{_PACKAGE}/databases/accounting.db"
 #: The app numbers them from 1.
 CATEGORIES = (
-    *("Others", "Income", "Food", "Housing", "Social", "Entertainment"),
-    *("Transportation", "Clothes", "Health Care", "Education", "Donation"),
+    "Others",
+    "Income",
+    "Food",
+    "Housing",
+    "Social",
+    "Entertainment",
+    "Transportation",
+    "Clothes",
+    "Health Care",
+    "Education",
+    "Donation",
 )
 
 

@@ -22,6 +22,11 @@ _HEADERS = ("Checked on Monday", "Draft, not final", "For the weekend", "Read th
 _FOLDERS = ("Clippings", "Journal", "Letters", "Projects", "Research", "Sketches")
 
 
+def _numbered(rng: Random, words: tuple[str, ...], count: int) -> list[str]:
+    """Draw different words, and give each a number, as in ``garden_417``."""
+    return [f"{word}_{rng.randrange(100, 1000)}" for word in rng.sample(words, count)]
+
+
 class _Markor(StorageTask):
     """A task in a notebook that holds the note, one with nearly the same name, and four more."""
 
@@ -33,12 +38,12 @@ class _Markor(StorageTask):
     optimal_steps = 9
 
     def make_params(self, rng: Random) -> dict[str, str]:
-        new, *stems = (f"{topic}_{rng.randrange(100, 1000)}" for topic in rng.sample(_TOPICS, 6))
+        new_stem, *stems = _numbered(rng, _TOPICS, 6)
         stems.append(f"{stems[0]}_copy")
-        self.unused, *texts = rng.sample(_SENTENCES, 7)
+        self.spare_sentence, *texts = rng.sample(_SENTENCES, 7)
         notes = zip(stems, texts, strict=True)
         self.start = {f"{NOTEBOOK}/{stem}.md": f"{text}\n" for stem, text in notes}
-        return {"name": f"{stems[0]}.md", "new_name": f"{new}.md", "content": texts[0]}
+        return {"name": f"{stems[0]}.md", "new_name": f"{new_stem}.md", "content": texts[0]}
 
 
 class _Rewrite(_Markor):
@@ -74,7 +79,8 @@ class MarkorChangeNoteContent(_Rewrite):
 
     def make_params(self, rng: Random) -> dict[str, str]:
         params = super().make_params(rng)
-        return self.expect({**params, "new_content": self.unused}, self.unused)
+        params["new_content"] = self.spare_sentence
+        return self.expect(params, self.spare_sentence)
 
 
 class MarkorCreateFolder(_Markor):
@@ -86,7 +92,7 @@ class MarkorCreateFolder(_Markor):
 
     def make_params(self, rng: Random) -> dict[str, str]:
         super().make_params(rng)
-        other, name = (f"{word}_{rng.randrange(100, 1000)}" for word in rng.sample(_FOLDERS, 2))
+        other, name = _numbered(rng, _FOLDERS, 2)
         self.start[f"{NOTEBOOK}/{other}"] = None
         self.added = {f"{NOTEBOOK}/{name}": None}
         return {"folder_name": name}

@@ -37,7 +37,10 @@ def add_contact(first: str, last: str, number: str) -> list[Step]:
 
 def _storage(screen: Screen) -> Element | None:
     """The storage's row in Files, which is named after the device, as in sdk_gphone_x86_64."""
-    return next((e for e in screen.elements if e.text.startswith("sdk_gphone")), None)
+    for element in screen.elements:
+        if element.text.startswith("sdk_gphone"):
+            return element
+    return None
 
 
 def _browse(folder: str) -> list[Step]:
@@ -115,10 +118,10 @@ def _expense_row(expenses: Collection[tuple[str, int]]) -> Finder:
     def expense_row(screen: Screen) -> Element | None:
         for element in screen.elements:
             if element.resource_id.endswith("/tv_name") and element.parent:
-                beside = {e.text.replace(",", "") for e in element.parent.walk()}
+                row_texts = {cell.text.replace(",", "") for cell in element.parent.walk()}
                 for name, cents in expenses:
                     amounts = {f"{cents / 100:.2f}", f"{cents / 100:g}"}
-                    if element.text == name and beside & amounts:
+                    if element.text == name and row_texts & amounts:
                         return element
         return None
 
@@ -127,5 +130,7 @@ def _expense_row(expenses: Collection[tuple[str, int]]) -> Finder:
 
 def delete_expenses(expenses: Collection[tuple[str, int]]) -> list[Step]:
     """Delete a row for each name and amount in cents, in the order in which the log has them."""
-    delete = [tap(_expense_row(expenses)), tap(resource_id="btn_delete"), tap("CONFIRM")]
-    return [open_app("Pro Expense"), tap("MORE"), *delete * len(expenses)]
+    moves = [open_app("Pro Expense"), tap("MORE")]
+    for _ in expenses:
+        moves += [tap(_expense_row(expenses)), tap(resource_id="btn_delete"), tap("CONFIRM")]
+    return moves

@@ -47,7 +47,9 @@ class StorageTask(Task):
     start: Tree
     removed: tuple[str, ...] = ()
     added: Tree
+    #: What the device held before the set-up, and what it holds as the agent begins.
     _found: Tree | None = None
+    _before: Tree
 
     def __init__(self) -> None:
         self.start = {}
@@ -56,9 +58,9 @@ class StorageTask(Task):
     def setup(self, device: Device) -> None:
         files = {path: text for path, text in self.start.items() if text is not None}
         # An interrupted run may have left these. ``rmdir`` refuses a folder that holds anything.
-        wanted = {path for path, text in self.added.items() if text is None}
-        stale = _each("rm -f", {*files, *self.added} - wanted)
-        self._run(device, stale, _each("mkdir -p", wanted), _each("rmdir", wanted))
+        new_folders = {path for path, text in self.added.items() if text is None}
+        remove_files = _each("rm -f", {*files, *self.added} - new_folders)
+        self._run(device, remove_files, _each("mkdir -p", new_folders), _each("rmdir", new_folders))
         self._found = survey(device)
         folders = {path for path, text in self.start.items() if text is None}
         folders |= {posixpath.dirname(path) for path in files}

@@ -42,8 +42,11 @@ class _Switch(Task):
     difficulty = "easy"
     max_steps = 10
     radio: str
+    #: The rows of Settings that lead to its switch.
     route: tuple[str, ...]
+    #: Whether it is to be on at the end.
     wanted: bool
+    #: The radios' state before the set-up, which the tear-down puts back.
     found: dict[str, bool] | None = None
 
     def make_params(self, rng: Random) -> dict[str, bool]:
