@@ -18,6 +18,9 @@ from .timing import Timing, realistic_timing
 
 #: android_world's own date.
 BOOT_TIME = datetime(2023, 10, 15, 15, 34, tzinfo=UTC)
+#: The input methods that every phone has. Neither is listed as a package.
+GBOARD = "com.google.android.inputmethod.latin/com.android.inputmethod.latin.LatinIME"
+ADB_KEYBOARD = "com.android.adbkeyboard/.AdbIME"
 #: Android's value of ``wifi_on`` for "off until airplane mode ends".
 _WIFI_SUSPENDED = "3"
 #: When ``timeout`` ends the command that this thread runs, on the host's monotonic clock.
@@ -83,7 +86,10 @@ class PhoneState:
                 "bluetooth_on": "1",
                 "wifi_on": "1",
             },
-            "secure": {},
+            "secure": {
+                "default_input_method": GBOARD,
+                "enabled_input_methods": f"{GBOARD}:{ADB_KEYBOARD}",
+            },
             "system": {"screen_brightness": "102", "screen_brightness_mode": "0"},
         }
 

@@ -1,6 +1,6 @@
 """The programs in the phone's ``/system/bin``."""
 
-from . import activities, content, dumpsys, files, find, processes, screen, system, text
+from . import activities, content, dumpsys, files, find, ime, processes, screen, system, text
 
 COMMANDS = {
     **activities.COMMANDS,
@@ -8,6 +8,7 @@ COMMANDS = {
     **dumpsys.COMMANDS,
     **files.COMMANDS,
     **find.COMMANDS,
+    **ime.COMMANDS,
     **processes.COMMANDS,
     **screen.COMMANDS,
     **system.COMMANDS,

@@ -2,9 +2,10 @@
 
 from ..apk import package_name
 from ..apps.app import App, Intent
+from ..input_methods import InputMethods
 from .call import Call, Command, Failure, lines
 
-_EXTRAS = ("-e", "--es", "--ez", "--ei", "--el", "--ef", "--esa", "--eu")
+_EXTRAS = ("-e", "--es", "--ez", "--ei", "--el", "--ef", "--esa", "--eia", "--eu")
 _INTENT_OPTIONS = {
     "-a": "action",
     "-c": "category",
@@ -62,6 +63,13 @@ def _start(call: Call, args: list[str]) -> None:
         call.print(f"Status: ok\nActivity: {activity}\nComplete\n")
 
 
+def _broadcast(call: Call, intent: Intent) -> str:
+    replies = [InputMethods(call.phone).receive(intent)]
+    replies += [app.receive(intent) for app in call.phone.apps.values()]
+    result = next(filter(None, replies), "result=0")
+    return f"Broadcasting: {intent}\nBroadcast completed: {result}\n"
+
+
 def _resolve_activity(call: Call, args: list[str]) -> str:
     """Name the activity that opens an app, or the home screen. Like Android, it always exits 0."""
     intent = _intent(args)
@@ -87,10 +95,7 @@ def am(call: Call) -> str | None:
         case ["force-stop" | "kill", package]:
             call.phone.force_stop(package)
         case ["broadcast", *args]:
-            intent = _intent(args)
-            replies = (app.receive(intent) for app in call.phone.apps.values())
-            result = next(filter(None, replies), "result=0")
-            return f"Broadcasting: {intent}\nBroadcast completed: {result}\n"
+            return _broadcast(call, _intent(args))
         case ["stack", "list"]:
             return lines(
                 f"RootTask id={task.id} bounds=[0,0][1080,2400] displayId=0 userId=0\n"

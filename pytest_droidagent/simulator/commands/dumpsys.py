@@ -3,9 +3,11 @@
 import json
 
 from ..apps.app import System
+from ..input_methods import InputMethods
 from ..ui.view import HEIGHT, WIDTH
 from .call import Call, Command, Failure, lines
 
+_DISPLAY_ID = 4619827259835644672
 _BATTERY = {
     "AC powered": "true",
     "USB powered": "false",
@@ -55,7 +57,11 @@ def dumpsys(call: Call) -> str:
         case ["accessibility"]:
             return f"     Bound services:{{{_bound_services(call.phone)}}}\n"
         case ["input_method"]:
-            return f"  mInputShown={str(windows.keyboard_shown).lower()}\n"
+            selected = InputMethods(call.phone).selected
+            shown = str(windows.keyboard_shown).lower()
+            return f"  mCurMethodId={selected}\n  mInputShown={shown}\n"
+        case ["SurfaceFlinger", "--display-id"]:
+            return f'Display {_DISPLAY_ID} (HWC display 0): port=0 pnpId=GGL displayName="sim"\n'
         case ["simulator"]:
             return json.dumps(_ground_truth(call.phone)) + "\n"
         case ["power"]:

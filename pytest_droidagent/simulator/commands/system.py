@@ -2,7 +2,6 @@
 
 from datetime import UTC, datetime
 
-from ..ui import keyboard
 from .call import Call, Command, Failure, lines
 
 
@@ -109,15 +108,6 @@ def which(call: Call) -> str:
     return lines(found)
 
 
-def ime(call: Call) -> str:
-    """List the input methods. Only a realistic phone has one."""
-    if call.args[:1] != ["list"]:
-        raise call.unsupported()
-    if not call.phone.realistic:
-        return ""
-    return f"{keyboard.PACKAGE}/com.android.inputmethod.latin.LatinIME\n"
-
-
 def logcat(call: Call) -> str:
     """Print the log so far and end, always as with ``-d``."""
     options, _ = call.options("cdb:t:T:v:")
@@ -131,7 +121,6 @@ COMMANDS: dict[str, Command] = {
     "date": date,
     "getprop": getprop,
     "id": id_,
-    "ime": ime,
     "logcat": logcat,
     "service": service,
     "setprop": setprop,

@@ -44,6 +44,7 @@ class Methods:
             "click": self.click,
             "count": lambda selector: len(self._select(selector)),
             "deviceInfo": self.device_info,
+            "drag": self.swipe,
             "dumpWindowHierarchy": self.dump_window_hierarchy,
             "exist": lambda selector: bool(self._select(selector)),
             "getClipboard": lambda: phone.clipboard or None,
