@@ -46,4 +46,4 @@ def test_a_black_box_and_the_forwarder_do_not_break_each_other(project, sdk):
     device = ["--droid-device=avd:Pixel", sdk.option, "--droid-settle=0.2"]
     project.run(*task, *device, subprocess=True).assert_outcomes(passed=2)
     seen = sorted(result["device"]["observation"] for result in project.metrics())
-    assert seen == ["forwarder", "screenshots"]
+    assert seen == ["forwarder", "resident"]

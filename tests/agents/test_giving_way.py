@@ -25,7 +25,8 @@ def run(realistic_device, realistic_phone, start_episode, tmp_path):
 
     def run(agent):
         live = start_episode(realistic_device)
-        play(agent, live, adb=sdk.adb(), watch="auto", folder=tmp_path, log=print)
+        options = {"watch": "auto", "every_screen": True, "folder": tmp_path, "log": print}
+        play(agent, live, adb=sdk.adb(), **options)
         live.finish()
         return live.episode
 
@@ -91,17 +92,18 @@ def test_an_agent_may_dump_on_one_thread_while_it_taps_on_another(run):
     assert all_have_trees(run(agent))
 
 
-def test_an_agent_on_uiautomator2_gets_a_server_of_its_own(run):
+def test_an_agent_on_uiautomator2_shares_the_server(run, realistic_phone):
     def agent(goal):
         shell(OPEN_SETTINGS)
-        client = uiautomator2.connect(adbutils.adb.device())  # and never stops its server
+        client = uiautomator2.connect(adbutils.adb.device())
         assert "Network" in client.dump_hierarchy()
-        shell(HOME)
-        assert "Network" not in client.dump_hierarchy()
+        client.press("home")
 
+    dumps = realistic_phone.counts["dumps"]
     episode = run(agent)
-    assert (episode.device.observation, episode.steps_seen) == ("screenshots", False)
-    assert "own UiAutomation" in episode.notes[0]
+    assert (episode.device.observation, episode.steps_seen, episode.notes) == ("resident", True, [])
+    assert all_have_trees(episode)
+    assert realistic_phone.counts["dumps"] == dumps
 
 
 @pytest.mark.parametrize("commands", [[], [OPEN_SETTINGS]], ids=["alone", "and adb"])
@@ -121,7 +123,7 @@ def test_an_appium_server_outside_the_proxy_may_take_it(run, realistic_phone, co
 def test_an_instrumentation_finds_it_free(run, realistic_phone):
     def agent(goal):
         shell(OPEN_SETTINGS)
-        assert realistic_phone.automation.client
+        wait_until(lambda: realistic_phone.automation.client)
         shell("am instrument -w io.appium.uiautomator2.server.test/Runner")
         wait_until(lambda: not realistic_phone.automation.client)
 

@@ -17,7 +17,8 @@ from typing import Self
 
 from ...core.errors import DeviceError
 from ...devices.link import Link
-from . import wire
+from ...devices.resident_server import PORT
+from . import inputs, rpc, wire
 from .briefing import LOOPBACK
 from .recorder import Recorder, Refused
 
@@ -49,6 +50,7 @@ class AdbProxy(socketserver.ThreadingTCPServer):
         super().__init__((LOOPBACK, 0), _Connection)
         self.link = link
         self.recorder = recorder
+        self.calls = rpc.CallReader()
         self.port = self.server_address[1]
         #: The numbers by which the real server has known the device.
         self.transport_ids: set[str] = set()
@@ -167,6 +169,8 @@ class _Connection(socketserver.BaseRequestHandler):
             request = wire.read_message(self.request)
             if request.startswith("host"):  # as `adb forward` does
                 self._serve_host_request(request)
+            elif request == f"tcp:{PORT}":
+                self._serve_call(request, stream)
             else:
                 self._serve_device_request(request, stream)
 
@@ -182,7 +186,7 @@ class _Connection(socketserver.BaseRequestHandler):
             self._note_tunnel(request)
         elif service in ("shell", "exec") and not argument.strip():
             self.recorder.lose_sight("an interactive shell")
-        with self.recorder.running(_script(service, argument)) as step:
+        with self.recorder.running(inputs.read(_script(service, argument))) as step:
             stream.sendall(wire.message(request))
             last_bytes = wire.relay(self.request, stream)
             if "v2" not in options or last_bytes is None:  # only that protocol tells how it ended
@@ -192,6 +196,24 @@ class _Connection(socketserver.BaseRequestHandler):
                 self._device_failed("the agent's connection dropped")
             elif step and status:
                 step.error = step.error or f"the command exited {status}"
+
+    def _serve_call(self, request: str, stream: socket.socket) -> None:
+        """Record one HTTP request to uiautomator2's server, and pass it on."""
+        self.recorder.share_server()
+        stream.sendall(wire.message(request))
+        if wire.read_exactly(stream, 4) != b"OKAY":  # so the agent will start a server itself
+            raise Refused(wire.read_message(stream))
+        self.request.sendall(b"OKAY")
+        head, body = wire.read_http_request(self.request)
+        try:
+            with self.recorder.running(self.server.calls.read(body)) as step:
+                stream.sendall(head + body)
+                response = wire.read_to_end(stream)
+                if step:
+                    step.error = step.error or rpc.failure_in(response)
+        except Refused as refusal:
+            response = rpc.refusal(str(refusal))
+        self.request.sendall(response)
 
     def _device_failed(self, cause: str) -> Refused:
         """Report a fault of the device, and return the refusal that tells the agent of it."""

@@ -3,36 +3,20 @@
 from __future__ import annotations
 
 import base64
+import dataclasses
 import re
-import string
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
-from ...core.action import MAX_DIGITS, Action
+from ...core.action import Action
+from ...core.errors import InvalidAction
+from ...core.keys import keycode
+from . import moves
 from .shell import commands, value_after
 
-#: Android's own limit, in pixels: a touch that moves no further stays a tap.
-_TOUCH_SLOP = 20
-#: Android's own limit, in milliseconds: a touch that is held this long is a long press.
-_LONG_PRESS = 400
 #: How long ``input swipe`` takes if it is not told, in milliseconds.
 _DEFAULT_SWIPE = 300
 _SOURCES = {"touchscreen", "keyboard", "mouse", "stylus", "touchpad", "dpad", "trackball"}
-#: Android's key codes, for the keys that mean something here.
-_KEY_NAMES = {
-    "3": "HOME",
-    "4": "BACK",
-    "62": "SPACE",
-    "66": "ENTER",
-    "67": "DEL",
-    "112": "FORWARD_DEL",
-    "113": "CTRL_LEFT",
-    "122": "MOVE_HOME",
-    "123": "MOVE_END",
-    **{str(code): digit for code, digit in enumerate(string.digits, start=7)},
-    **{str(code): letter for code, letter in enumerate(string.ascii_uppercase, start=29)},
-}
-_KEY_ACTIONS = {"HOME": "navigate_home", "BACK": "navigate_back", "ENTER": "keyboard_enter"}
 #: Programs that keep the device's one UiAutomation connection, and act through it.
 _UI_AUTOMATION = re.compile(r"uiautomator runtest|am instrument|app_process.*(?:uia|u2)")
 #: Other programs that act on the screen, or let others do so, with no command for each action.
@@ -41,28 +25,47 @@ _UNREADABLE = re.compile(
     r"|content (?:insert|call) .*portal/"
 )
 _LOOP = re.compile(r"(?:while|until|for) ")
-_CLEAR = Action("input_text", text="", clear_text=True, press_enter=False)
+#: Commands that may change the screen, and are no step.
+_CHANGES_THE_SCREEN = re.compile(
+    r"(?:am|activity) |svc |statusbar |connectivity |settings put|(?:pm|package) clear|wm \w+ "
+)
+_TOP_OF_STORAGE = re.compile(r"/(?:sdcard|storage/emulated/0)/[\w.-]+")
+_DEFAULT_DUMP_FILE = "/sdcard/window_dump.xml"
+#: The ends of the broadcasts that make a keyboard press its Enter key, whatever its label.
+_EDITOR_ACTION = re.compile(r"(?:EDITOR_CODE|SMART_ENTER|ADB_ACTION_\w+)$")
 
 
 @dataclass(frozen=True)
 class Input:
-    """One action of a command."""
+    """One action of a command or a call."""
 
-    #: ``None`` for what android_world's vocabulary has no word for, such as a volume key.
+    #: ``None`` for what no action stands for, such as a pinch.
     action: Action | None
     command: str
     error: str | None = None
+    #: For a swipe that reads as a scroll, the drag that it is if it begins on a slider.
+    drag: Action | None = None
+    #: The text field that it names. ``None`` if it types wherever the focus is.
+    field: str | None = None
 
-    @property
-    def is_typing(self) -> bool:
-        return self.action is not None and self.action.action_type == "input_text"
+    @classmethod
+    def of_swipe(cls, stroke: Action, command: str) -> Input:
+        """Return a swipe, which is a scroll if it keeps to one axis."""
+        scroll = moves.as_scroll(stroke)
+        return cls(scroll, command, drag=stroke) if scroll else cls(stroke, command)
+
+    def joined_to(self, earlier: Action | None) -> Action | None:
+        """Return the one action for this and the earlier one, if this continues its typing."""
+        if earlier is None or self.action is None or self.field is not None:
+            return None
+        return moves.join_typing(earlier, self.action)
 
 
 @dataclass
 class Reading:
-    """What a script does, as far as its text tells."""
+    """What a script or a call does, as far as its text tells."""
 
-    inputs: list[Input] = field(default_factory=list)
+    inputs: list[Input] = dataclasses.field(default_factory=list)
     #: A command of the script through which the agent may act unseen.
     unreadable: str | None = None
     #: Whether it keeps the device's one UiAutomation connection, which a dump of ours needs.
@@ -71,6 +74,12 @@ class Reading:
     dumps: bool = False
     #: The accessibility services that it enables, as Android's setting lists them.
     enabled_services: str = ""
+    #: Whether it shows the screen to the agent.
+    looks: bool = False
+    #: Whether it may change the screen, apart from its inputs.
+    changes_screen: bool = False
+    #: The files at the top of shared storage in which it saves a screenshot or a dump.
+    scratch_files: list[str] = dataclasses.field(default_factory=list)
 
 
 def read(script: str) -> Reading:
@@ -91,23 +100,31 @@ def read(script: str) -> Reading:
             reading.enabled_services = value_after(words, "enabled_accessibility_services")
         elif any(word.rpartition("/")[2] == "uiautomator" for word in words):
             reading.dumps = True
+            reading.looks = True
+            reading.scratch_files += _scratch_files(words)
+            if words[-1] in ("dump", "--compressed"):
+                reading.scratch_files.append(_DEFAULT_DUMP_FILE)
+        elif words[0] == "screencap":
+            reading.looks = True
+            reading.scratch_files += _scratch_files(words)
+        elif _CHANGES_THE_SCREEN.match(line):
+            reading.changes_screen = True
     return reading
 
 
-def join_typing(first: Action, second: Action) -> Action:
-    """Return two runs of typing as one. Erasing counts as clearing the field."""
-    if second.clear_text:
-        return second
-    return replace(first, text=f"{first.text}{second.text}")
+def _scratch_files(words: list[str]) -> list[str]:
+    paths = (word.lstrip(">") for word in words)
+    return [path for path in paths if _TOP_OF_STORAGE.fullmatch(path)]
 
 
 def _append(inputs: list[Input], new: Input) -> None:
     """Add an input, or join it to the last: typing continues, and two like taps are a double."""
     last = inputs[-1] if inputs else None
+    joined = new.joined_to(last.action) if last else None
     if not (last and last.action and new.action):
         inputs.append(new)
-    elif last.is_typing and new.is_typing:
-        inputs[-1] = replace(last, action=join_typing(last.action, new.action))
+    elif joined:
+        inputs[-1] = replace(last, action=joined)
     elif last.action == new.action and new.action.action_type == "click":
         inputs[-1] = replace(last, action=replace(new.action, action_type="double_tap"))
     else:
@@ -118,9 +135,14 @@ def _inputs_of(words: list[str]) -> list[Input]:
     """Return the inputs of one simple command. Most commands have none."""
     line = " ".join(words)
     try:
-        return [Input(action, line) for action in _actions_of(words)]
+        actions = _actions_of(words)
+    except InvalidAction as error:
+        return [Input(None, line, str(error))]
     except (ValueError, OverflowError):
         return [Input(None, line, f"cannot read {line[:100]!r}")]
+    if "swipe" in words:
+        return [Input.of_swipe(action, line) for action in actions if action]
+    return [Input(action, line) for action in actions]
 
 
 def _actions_of(words: list[str]) -> list[Action | None]:
@@ -145,10 +167,18 @@ def _keyboard_actions(words: list[str]) -> list[Action | None]:
     if "B64" in kind or kind.startswith("ADB_KEYBOARD"):
         with suppress(ValueError):
             text = base64.b64decode(text).decode()
+    if kind == "ADB_INPUT_CHARS":
+        text = "".join(chr(int(code)) for code in value_after(words, "chars").split(","))
+    if "SET_TEXT" in kind:
+        return [replace(moves.CLEAR, text=text)]
     if text:
-        return [_typing(text)]
+        return [moves.typing(text)]
     if "CLEAR" in kind:
-        return [_CLEAR]
+        return [moves.CLEAR]
+    if kind.endswith(("INPUT_CODE", "INPUT_KEYCODE")):
+        return [moves.key(value_after(words, "code"))]
+    if _EDITOR_ACTION.search(kind):
+        return [Action("keyboard_enter")]
     return []
 
 
@@ -160,60 +190,26 @@ def _input_actions(arguments: list[str]) -> list[Action | None]:
         arguments = arguments[2:]
     match arguments:
         case ["tap", x, y, *_]:
-            return [Action("click", x=_whole(x), y=_whole(y))]
+            return [Action("click", x=moves.whole(x), y=moves.whole(y))]
         case ["swipe" | "draganddrop", x1, y1, x2, y2, *rest]:
-            milliseconds = _whole(rest[0]) if rest and rest[0].isdecimal() else _DEFAULT_SWIPE
-            return [_swipe(_whole(x1), _whole(y1), _whole(x2), _whole(y2), milliseconds)]
+            milliseconds = rest[0] if rest and rest[0].isdecimal() else _DEFAULT_SWIPE
+            return [moves.drag(*map(moves.whole, (x1, y1, x2, y2, milliseconds)))]
         case ["text", text, *_]:
-            return [_typing(text.replace("%s", " "))]
+            return [moves.typing(text.replace("%s", " "))]
         case ["keyevent", *codes] if codes:
-            return [_key(_key_name(code)) for code in codes if re.fullmatch(r"\w+", code)]
+            return [moves.key(code) for code in _key_codes(codes)]
         case ["keycombination", *codes]:
-            selects_all = [_key_name(code) for code in codes] == ["CTRL_LEFT", "A"]
-            return [_CLEAR if selects_all else None]
+            keys = [keycode(code) for code in _key_codes(codes)]
+            return [moves.CLEAR if keys == ["KEYCODE_CTRL_LEFT", "KEYCODE_A"] else None]
         case ["press" | "roll" | "scroll", *_]:
             return [None]
     raise ValueError("no command of input")
 
 
-def _whole(number: str) -> int:
-    whole = int(float(number))
-    if abs(whole) >= 10**MAX_DIGITS:
-        raise OverflowError("no action may hold such a number")
-    return whole
-
-
-def _swipe(x1: int, y1: int, x2: int, y2: int, milliseconds: int) -> Action:
-    """Return a tap if the finger hardly moves, and else a scroll, which goes against the finger."""
-    across = x2 - x1
-    down = y2 - y1
-    if max(abs(across), abs(down)) <= _TOUCH_SLOP:
-        return Action("long_press" if milliseconds >= _LONG_PRESS else "click", x=x1, y=y1)
-    if abs(down) >= abs(across):
-        return Action("scroll", x=x1, y=y1, direction="up" if down > 0 else "down")
-    return Action("scroll", x=x1, y=y1, direction="left" if across > 0 else "right")
-
-
-def _key_name(code: str) -> str:
-    """Return the bare name of a key that is given by number or by name."""
-    if code.isdecimal():
-        return _KEY_NAMES.get(code, f"#{code}")
-    return code.removeprefix("KEYCODE_")
-
-
-def _key(name: str) -> Action | None:
-    if name in _KEY_ACTIONS:
-        return Action(_KEY_ACTIONS[name])
-    if name in ("DEL", "FORWARD_DEL"):
-        return _CLEAR
-    if name in ("MOVE_HOME", "MOVE_END"):  # agents move the cursor before they erase
-        return _typing("")
-    if name == "SPACE":
-        return _typing(" ")
-    if len(name) == 1:
-        return _typing(name.lower())
-    return None
-
-
-def _typing(text: str) -> Action:
-    return Action("input_text", text=text, press_enter=False)
+def _key_codes(arguments: list[str]) -> list[str]:
+    """Return the arguments that are keys: neither options, their milliseconds, nor redirections."""
+    codes = []
+    for before, word in zip(["", *arguments], arguments, strict=False):
+        if re.fullmatch(r"\w+", word) and before not in ("-t", "--duration", "--delay"):
+            codes.append(word)
+    return codes

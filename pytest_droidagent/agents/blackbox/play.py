@@ -25,13 +25,21 @@ def is_black_box(agent: object) -> bool:
 
 
 def play(
-    agent: Any, live: LiveEpisode, *, adb: str, watch: str, folder: Path, log: Callable[[str], None]
+    agent: Any,
+    live: LiveEpisode,
+    *,
+    adb: str,
+    watch: str,
+    folder: Path,
+    log: Callable[[str], None],
+    every_screen: bool = False,
 ) -> None:
     """Let a command or a callable play the episode, and record its steps.
 
-    A command starts in ``folder``, and ``log`` is given what it printed.
+    A command starts in ``folder``, and ``log`` is given what it printed. ``every_screen`` says
+    that the episode is judged by its screens, so that none may be skipped to save time.
     """
-    watcher = Watcher(live, watch)
+    watcher = Watcher(live, watch, every_screen=every_screen)
     recorder = Recorder(live, watcher)
     done = False
     try:
@@ -55,6 +63,7 @@ def play(
         recorder.close()
         watcher.stop()
         if not live.fault:
+            recorder.remove_scratch_files()
             recorder.conclude(done=done)
 
 

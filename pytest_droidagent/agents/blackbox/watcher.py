@@ -9,12 +9,14 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from ...core.errors import DeviceError
 from ...core.screen import Screen
+from ...devices.resident import ResidentObserver
 from ..live import LiveEpisode
+from .lookahead import Lookahead
 from .screenshots import SCREENSHOTS, ScreenshotObserver
 
 _FORWARDER = "com.google.androidenv.accessibilityforwarder"
@@ -22,20 +24,30 @@ _FORWARDER = "com.google.androidenv.accessibilityforwarder"
 _LONGEST_DUMP = 15.0
 #: The seconds for which we wait for Android to bind a muted service again. It takes 2 or 3.
 _LONGEST_REBINDING = 5.0
+#: The seconds for which an input waits for a look that is still under way.
+LONGEST_HOLD = 0.9
 _AGENT_HOLDS_UI_AUTOMATION = "so as not to break the agent's own UiAutomation"
 
 
 class Watcher:
     """Chooses how a black box's screens are seen, as it learns what the agent needs.
 
-    ``watch`` is ``auto``, ``trees`` or ``screenshots``. Any thread may call its methods.
+    ``watch`` is ``auto``, ``trees`` or ``screenshots``. With ``every_screen`` an input waits
+    for its screen however long that takes. Any thread may call its methods.
     """
 
-    def __init__(self, live: LiveEpisode, watch: str) -> None:
+    def __init__(self, live: LiveEpisode, watch: str, *, every_screen: bool = False) -> None:
         self._live = live
         self._device = live.device
         self._watch = watch
+        self._every_screen = every_screen or watch == "trees"
+        #: ``None`` on a device with no settle time, which is looked at as each input comes.
+        self._lookahead: Lookahead | None = None
         self._reads_trees = True
+        self._shares_server = False
+        #: Ends the resident server, if it was started only for the agent.
+        self._lent_server = ExitStack()
+        self._agent_keeps_ui_automation = False
         self._agent_needs_ui_automation = False
         self._agent_has_ended = False
         #: When the screen was last acted on, as far as we know, and the activity before that.
@@ -62,21 +74,75 @@ class Watcher:
             self._device.release_ui_automation()
             if service:
                 self._wait_for_service()
+        if self._device.settling.patience:
+            self._lookahead = Lookahead(self._look_for_next_step, first)
         return first
 
     def stop(self) -> None:
         """Let the device's own way of observing come back, now that the agent has ended."""
-        self._device.expect_change()
-        self._acted_at = time.monotonic()
+        if self._lookahead:
+            self._lookahead.close()
+        self.note_input()
         with self._handover:
             self._agent_has_ended = True
+            self._lent_server.close()
             self._device.reclaim_ui_automation()
 
-    def before_input(self) -> None:
-        """Go back to the device's own way of observing, unless the agent needs UiAutomation."""
-        with self._handover:
-            if not self._agent_needs_ui_automation:
-                self._device.reclaim_ui_automation()
+    def look_ahead(self) -> None:
+        """Begin to look at the screen for the next step, since it may have changed."""
+        if self._lookahead:
+            self._lookahead.refresh()
+
+    def screen_before_input(self) -> Screen | None:
+        """Return the screen that an input is given on, or ``None`` if it cannot wait for that."""
+        with self._live.on_device():
+            if self._lookahead is None:
+                return self._look_for_next_step(after_input=False)
+            return self._lookahead.screen(None if self._every_screen else LONGEST_HOLD)
+
+    def note_input(self) -> None:
+        """Note that the screen is about to be acted on."""
+        self._device.expect_change()
+        self._acted_at = time.monotonic()
+        if self._lookahead:
+            self._lookahead.forget()
+
+    def share_server(self) -> None:
+        """Run the resident server for an agent on uiautomator2, and read trees from it too.
+
+        Where trees are not read, or the server does not start, the agent starts its own.
+        """
+        if self._shares_server or self._agent_keeps_ui_automation or not self._reads_trees:
+            return
+        with self._taking_turn(), self._handover:
+            if self._shares_server or self._agent_has_ended:
+                return
+            observer = self._device.observer
+            if not isinstance(observer, ResidentObserver):
+                observer = self._lend_server()
+            self._agent_needs_ui_automation = False
+            self._device.reclaim_ui_automation()
+            start = time.monotonic()
+            try:
+                observer.look(screenshot=False)  # which starts it
+                self._shares_server = True
+            except DeviceError:
+                self._agent_keeps_ui_automation = True
+                self.give_way()
+            self._live.excuse(time.monotonic() - start)
+
+    def _lend_server(self) -> ResidentObserver:
+        """Observe through the resident server until the agent has ended."""
+        device = self._device
+        with self._live.on_device():
+            device.release_ui_automation()
+        observer = ResidentObserver(device.link)
+        self._lent_server.callback(setattr, device, "observer", device.observer)
+        self._lent_server.callback(observer.close)
+        device.observer = observer
+        episode = self._live.episode
+        episode.device = replace(episode.device, observation=observer.method)
+        return observer
 
     def give_way(self) -> None:
         """Hold UiAutomation only for the moment of a plain dump, until the agent has ended."""
@@ -84,10 +150,12 @@ class Watcher:
             if self._agent_needs_ui_automation or self._agent_has_ended:
                 return
             self._agent_needs_ui_automation = True
+            self._shares_server = False
             self._device.release_ui_automation()
 
     def leave_ui_automation_alone(self) -> None:
         """Stop reading trees, for an agent that keeps UiAutomation for itself."""
+        self._agent_keeps_ui_automation = True
         self._stand_back(_AGENT_HOLDS_UI_AUTOMATION)
 
     def leave_service_alone(self, package: str) -> None:
@@ -95,8 +163,14 @@ class Watcher:
         self._stand_back(f"so as not to mute the accessibility service {package}")
 
     @contextmanager
-    def agent_dumping(self) -> Iterator[None]:
-        """Keep our looks apart from a dump of the agent's, which may run on another thread."""
+    def agent_dumping(self, *, after_input: bool) -> Iterator[None]:
+        """Keep our looks apart from a dump of the agent's, which may run on another thread.
+
+        Ours goes first, or the agent's next input would wait for it. It cannot if the dump comes
+        ``after_input`` in one command.
+        """
+        if self._lookahead and not after_input:
+            self._lookahead.catch_up(_LONGEST_DUMP)
         with self._taking_turn():
             self.give_way()
             yield
@@ -127,6 +201,15 @@ class Watcher:
             if free:
                 self._ui_automation.release()
 
+    def _look_for_next_step(self, after_input: bool) -> Screen:
+        """Look in the device's own way again, unless the agent needs UiAutomation."""
+        with self._handover:
+            if not self._agent_needs_ui_automation:
+                self._device.reclaim_ui_automation()
+        if after_input:  # a look that the input overtook has cleared this
+            self._device.expect_change()
+        return self._look()
+
     def _look(self) -> Screen:
         """Return the settled screen, with its tree unless that could break the agent."""
         screen = self._look_at_tree() if self._reads_trees else None
@@ -134,8 +217,6 @@ class Watcher:
             self._give_up_trees(_AGENT_HOLDS_UI_AUTOMATION)
             screen = ScreenshotObserver(self._device).settled(self._acted_at, self._activity)
         self._activity = screen.activity
-        if not self._agent_has_ended:  # its input is passed on as soon as we have looked
-            self._acted_at = time.monotonic()
         return screen
 
     def _look_at_tree(self) -> Screen | None:

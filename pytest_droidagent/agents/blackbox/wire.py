@@ -1,5 +1,6 @@
 """Reads, writes and relays the bytes of adb's protocol."""
 
+import http.client
 import socket
 import threading
 from contextlib import suppress
@@ -36,6 +37,29 @@ def message(text: str) -> bytes:
 def exit_status(last_bytes: bytes) -> int | None:
     """Return the status with which a stream of shell protocol 2 ended, if it told one."""
     return last_bytes[-1] if last_bytes[:-1] == _EXIT_PACKET else None
+
+
+def read_http_request(stream: socket.socket) -> tuple[bytes, bytes]:
+    """Return an HTTP request's head and body. The head asks for no second request to follow."""
+    with stream.makefile("rb") as incoming:
+        first_line = incoming.readline(_CHUNK)
+        if not first_line:
+            raise EOFError
+        try:
+            headers = http.client.parse_headers(incoming)
+        except http.client.HTTPException as error:
+            raise ValueError(error) from None
+        body = incoming.read(max(0, int(headers.get("Content-Length", 0))))
+    del headers["Connection"]
+    headers["Connection"] = "close"
+    lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+    return first_line + lines.encode("latin-1") + b"\r\n", body
+
+
+def read_to_end(stream: socket.socket) -> bytes:
+    """Return all that comes until the stream ends, however long that takes."""
+    stream.settimeout(None)
+    return b"".join(iter(lambda: _receive(stream), b""))
 
 
 def relay(agent: socket.socket, device: socket.socket) -> bytes | None:
