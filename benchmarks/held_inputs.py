@@ -63,7 +63,7 @@ def measure(method, look, pause, thinking):
         with observed_by(method, device):
             task = SimpleNamespace(device=device, max_steps=20)
             live = LiveEpisode(Episode(task="Walk"), task, lambda screen: screen)
-            play(agent, live, adb="adb", watch="auto", folder=Path(), log=print)
+            play(agent, live, adb="adb", watch="auto", folder=Path(), log=print, every_screen=False)
         direct = adbutils.AdbClient(port=simulator.port).device()
         bare = statistics.median(timed_shell(direct, "input tap 1 1") for _ in range(3))
     return inputs, looks, bare, live.episode

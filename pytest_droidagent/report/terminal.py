@@ -10,6 +10,7 @@ from ..core.secrets import mask
 LAST_STEPS = 5
 SIMULATED = "These scores are from the simulated phone. They are not AndroidWorld scores."
 _LABEL_WIDTH = 12
+_LAST_LOG_LINES = 10
 _LONGEST_STEP_LINE = 300
 #: All control characters but the tab and the line feed.
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -34,6 +35,7 @@ def explain(episode: Episode) -> str:
         "score": _score(episode),
         "last steps": "\n".join(last_steps),
         "raised": episode.traceback if episode.ending == "raised" else None,
+        "log": _end_of_log(episode),
         "notes": "\n".join(episode.notes),
         "trace": str(episode.trace) if episode.trace else None,
         "rerun": episode.command,
@@ -51,6 +53,17 @@ def _ending(episode: Episode) -> str:
     if episode.error:
         text += f": {episode.error}"
     return text
+
+
+def _end_of_log(episode: Episode) -> str | None:
+    """The last lines that a black box printed, unless its error holds them already."""
+    if episode.trace is None or episode.ending == "raised":
+        return None
+    log = episode.trace / "agent.log"
+    if not log.is_file():
+        return None
+    lines = log.read_text("utf-8", "replace").rstrip().splitlines()
+    return "\n".join(line[:_LONGEST_STEP_LINE] for line in lines[-_LAST_LOG_LINES:])
 
 
 def _check(episode: Episode) -> str | None:

@@ -335,10 +335,17 @@ def test_states_that_could_not_be_seen_do_not_fail(project):
         assert project.metrics()[0]["progress"] is None
 
 
+def test_a_failure_shows_the_end_of_the_log_though_the_command_exited_with_0(project):
+    project.write("agent.py", "print('first', *range(20), 'No keyboard found', sep='\\n')")
+    result = project.run(WIFI, f"--droid-agent=cmd:{PYTHON} agent.py")
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["log:        11", "            No keyboard found"])
+
+
 def test_the_documented_commands_are_well_formed(request):
     page = (request.config.rootpath / "docs/black-box-agents.md").read_text()
     commands = re.findall(r'--droid-agent "(cmd:[^"]+)"', page.replace("\\\n", ""))
-    assert ["{goal}" in Command.parse(command).words for command in commands] == [True] * 4
+    assert ["{goal}" in Command.parse(command).words for command in commands] == [True] * 6
 
 
 def test_a_missing_program_is_a_usage_error(project):

@@ -25,8 +25,7 @@ def run(realistic_device, realistic_phone, start_episode, tmp_path):
 
     def run(agent):
         live = start_episode(realistic_device)
-        options = {"watch": "auto", "every_screen": True, "folder": tmp_path, "log": print}
-        play(agent, live, adb=sdk.adb(), **options)
+        play(agent, live, adb=sdk.adb(), watch="auto", folder=tmp_path, log=print)
         live.finish()
         return live.episode
 

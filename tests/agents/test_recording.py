@@ -25,9 +25,10 @@ NEW_CONTACT = "am start -a android.intent.action.INSERT -t vnd.android.cursor.di
 
 @pytest.fixture
 def run(device, start_episode, tmp_path):
-    def run(agent, watch="auto", **options):
+    def run(agent, watch="auto", every_screen=False):
         live = start_episode(device)
-        play(agent, live, adb="adb", watch=watch, folder=tmp_path, log=print, **options)
+        options = {"watch": watch, "every_screen": every_screen, "folder": tmp_path, "log": print}
+        play(agent, live, adb="adb", **options)
         live.finish()
         return live.episode
 

@@ -32,7 +32,7 @@ def play(
     watch: str,
     folder: Path,
     log: Callable[[str], None],
-    every_screen: bool = False,
+    every_screen: bool = True,
 ) -> None:
     """Let a command or a callable play the episode, and record its steps.
 

@@ -36,7 +36,7 @@ class Watcher:
     for its screen however long that takes. Any thread may call its methods.
     """
 
-    def __init__(self, live: LiveEpisode, watch: str, *, every_screen: bool = False) -> None:
+    def __init__(self, live: LiveEpisode, watch: str, *, every_screen: bool) -> None:
         self._live = live
         self._device = live.device
         self._watch = watch
