@@ -51,7 +51,8 @@ def _create(path: Path, text: str) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     _create(Path("test_agent.py"), TEST)
-    if existing := _existing_configuration():  # a new pytest.ini would hide it from pytest
+    existing = _existing_configuration()
+    if existing:  # a new pytest.ini would hide it from pytest
         print(
             f"Kept {existing}, which configures pytest. Set droid_suite and droid_agent there, or"
         )

@@ -15,17 +15,19 @@ def make_importable(*folders: Path) -> None:
 
 
 def module(name: str, advice: str = "") -> ModuleType:
-    """``advice`` goes into the message if there is no such module."""
+    """Import a module by its name or path. ``advice`` goes into the message if there is none."""
     try:
         return import_module(name.removesuffix(".py").replace("/", "."))
     except (Exception, SystemExit) as error:
-        missing = isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}.")
-        cause = f"there is no such module.{advice}" if missing else describe(error)
+        cause = describe(error)
+        # Otherwise the module is there, and what is missing is one that it imports.
+        if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
+            cause = f"there is no such module.{advice}"
         raise UsageError(f"cannot import {name!r}: {cause}") from error
 
 
 def attribute(reference: str) -> Any:
-    """What ``module:name`` names."""
+    """Give the object that ``module:name`` names."""
     module_name, _, path = reference.partition(":")
     found = module(module_name)
     try:

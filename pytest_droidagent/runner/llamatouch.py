@@ -29,18 +29,16 @@ MAX_STEPS = 30
 
 
 def specs(name: str) -> list[TaskSpec]:
-    """Like a module of tasks, the folder is looked for from here and from pytest's rootdir."""
-    places = (Path(base, Path(name).expanduser()).absolute() for base in ("", *sys.path[:2]))
-    folder = next((place for place in places if name and place.is_dir()), None)
-    if folder is None:
-        raise UsageError(f"expected llamatouch:DIR, the folder of a data set; {name!r} is none")
+    """Give the tasks of the data set in the named folder."""
+    folder = _find_folder(name)
     tables = sorted(path for path in folder.iterdir() if path.suffix.lower() == ".tsv")
     if len(tables) != 1:
         raise UsageError(f"{folder} must hold one .tsv file of tasks, but has {len(tables)}")
     found = []
     for task in read_tasks(tables[0], folder):
         # The published table lists all categories, which are downloaded one by one.
-        if screens := len(numbered(task.reference, ".xml")):
+        screens = len(numbered(task.reference, ".xml"))
+        if screens:
             budget = MAX_STEPS if screens <= MAX_STEPS else 2 * screens
             tags = tuple(filter(None, (task.category, task.app)))
             source = type(
@@ -53,12 +51,23 @@ def specs(name: str) -> list[TaskSpec]:
     return found
 
 
+def _find_folder(name: str) -> Path:
+    """Look for a folder from here and from pytest's rootdir, as for a module of tasks."""
+    for base in ("", *sys.path[:2]):
+        folder = Path(base, Path(name).expanduser()).absolute()
+        if name and folder.is_dir():
+            return folder
+    raise UsageError(f"expected llamatouch:DIR, the folder of a data set; {name!r} is none")
+
+
 def _scaled(action: Action, recorded: tuple[int, int], screen: Screen) -> Action:
+    """Fit a recorded action to the size of this screen."""
     if action.action_type == "input_text":
         return replace(action, press_enter=False)
     if action.x is None or action.y is None:
         return action
-    x, y = action.x * screen.size[0] // recorded[0], action.y * screen.size[1] // recorded[1]
+    x = action.x * screen.size[0] // recorded[0]
+    y = action.y * screen.size[1] // recorded[1]
     return replace(action, x=x, y=y)
 
 

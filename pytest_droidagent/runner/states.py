@@ -42,6 +42,8 @@ def has_no_check(spec: TaskSpec) -> bool:
 
 
 class StateJudge:
+    """Reads the state files of a run's tasks, and matches episodes against them."""
+
     def __init__(self, values: OptionValues, learning: Learning = "none") -> None:
         self._values = values
         self._learning = learning

@@ -22,7 +22,10 @@ MAX_OUTAGES = 3
 
 
 class Verifier:
-    """Make it before any test runs: during one, the environment names the agent's proxy."""
+    """Verifies episodes with a model, or looks for loops only if there is none.
+
+    Make it before any test runs: during one, the environment names the agent's proxy.
+    """
 
     def __init__(self, values: OptionValues, agents_model: str | None) -> None:
         self._which = values[VERIFY]
@@ -87,7 +90,7 @@ class Verifier:
 
         try:
             verdicts = self.verify(episode)
-        except (OSError, UsageError) as error:
+        except Exception as error:  # advice must not end the run
             return f"not verified:  {describe(error)}"
         lines = list(explain(verdicts, episode.trace))
         if verdicts.error:
