@@ -1,7 +1,7 @@
 """Learn essential states from traces, check traces against them, or evaluate a data set.
 
-A trace is an episode's folder, a folder of numbered uiautomator dumps, a DroidRun trajectory, or
-a LlamaTouch reference or agent trace.
+A trace is an episode's folder, a folder of numbered uiautomator dumps, an android_world
+checkpoint, or a run of DroidRun, mobilerun, AppAgent, DroidBot or LlamaTouch.
 """
 
 from __future__ import annotations
@@ -89,10 +89,12 @@ def _learn(arguments: argparse.Namespace) -> int:
     from ..states.learning import learn
     from ..states.matching import match
     from ..states.reading import read_states
+    from ..storage.traces import each_trace
 
     path = arguments.out
     params = dict(arguments.param)
-    episodes = _good_episodes(arguments.traces)
+    traces = each_trace(arguments.traces)
+    episodes = _good_episodes(traces)
     if path.exists() and not arguments.overwrite:
         states = read_states(path)
         if all(match(states, episode, params).verdict == "match" for episode in episodes):
@@ -103,7 +105,7 @@ def _learn(arguments: argparse.Namespace) -> int:
 
     source = learn(episodes, params)
     write_bytes(path, source.encode())
-    _say(f"Wrote {path}, from {len(episodes)} of {len(arguments.traces)} traces.")
+    _say(f"Wrote {path}, from {len(episodes)} of {len(traces)} traces.")
     unused = [name for name in params if not _uses_parameter(source, name)]
     if unused:
         _say(f"No state depends on {', '.join(unused)}: no screen that matters shows the value.")
@@ -121,7 +123,8 @@ def _good_episodes(traces: list[Path]) -> list[Episode]:
         episode = read_trace(trace)
         # A task with no check has nothing to judge it by until its first file is learned.
         unjudged = episode.checked is None and UNJUDGED in (episode.error or "")
-        if episode.suite and not episode.success and not unjudged:
+        has_outcome = bool(episode.suite) or episode.reward is not None or episode.ending == "error"
+        if has_outcome and not episode.success and not unjudged:
             _say(f"Left out {trace}: the episode did not succeed.")
         elif not is_legible(episode):
             _say(f"Left out {trace}: too little of it was recorded.")
@@ -149,16 +152,19 @@ def _check(arguments: argparse.Namespace) -> int:
     from ..states.llamatouch.annotations import read_annotations
     from ..states.matching import match
     from ..states.reading import read_states
-    from ..storage.traces import read_trace
+    from ..storage.traces import each_trace, read_trace
 
     path = arguments.file
     states = read_annotations(path, arguments.embeddings) if path.is_dir() else read_states(path)
     answers = set()
-    for trace in arguments.traces:
-        result = match(states, read_trace(trace), dict(arguments.param))
+    for trace in each_trace(arguments.traces):
+        episode = read_trace(trace)
+        result = match(states, episode, dict(arguments.param))
         answers.add(result.verdict)
         headline, *details = explain(result, first_miss(result))
         _say(f"{trace}: {result.verdict}: {headline}", *details)
+        if not episode.suite and episode.notes:
+            _say(*episode.notes)
     if "mismatch" in answers:
         return NO
     if "unknown" in answers:

@@ -55,6 +55,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Verify the traces, and return the exit code."""
+    from ..storage.traces import each_trace
     from ..verify import sources
     from ..verify.review import Review
 
@@ -63,7 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError(f"--repeats is from 1 to {MAX_REPEATS}")
     if not 1 <= arguments.jobs <= MAX_JOBS:
         raise UsageError(f"--jobs is from 1 to {MAX_JOBS}")
-    folders = sources.trace_folders(arguments.paths)
+    folders = sources.trace_folders(each_trace(arguments.paths))
     client = None if arguments.no_model else _connect(arguments.model)
     model = client.model if client else None
     repeats = arguments.repeats if client else 1
@@ -110,7 +111,7 @@ def _connect(model: str | None) -> Client:
 def _output_folder(trace: Path, out: Path | None) -> Path:
     """Return where a trace's verdicts go: with the trace, or in a folder of its own in ``out``."""
     if out is None:
-        return trace
+        return trace.with_name(f"{trace.name}.verdicts") if trace.is_file() else trace
     # Traces of different runs can have one name.
     digest = hashlib.sha256(bytes(trace.resolve())).hexdigest()[:6]
     return out / f"{trace.resolve().name}-{digest}"

@@ -93,6 +93,9 @@ class Element:
     index: int | None = None
     parent: Element | None = None
     children: list[Element] = field(default_factory=list)
+    #: The flags that another tool's trace does not record, whose values above say nothing.
+    #: A screen from a device has none.
+    unrecorded: frozenset[str] = frozenset()
 
     @property
     def label(self) -> str:

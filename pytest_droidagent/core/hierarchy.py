@@ -54,6 +54,11 @@ def parse(data: bytes | str) -> list[Element]:
     return [_read_element(node, parent=None) for node in root.iterchildren("*")]
 
 
+def flags_in(dump: bytes) -> set[str]:
+    """Return the flags that a dump gives for any of its nodes."""
+    return {flag for flag, name in _FLAGS.items() if re.search(rf"\s{name}\s*=".encode(), dump)}
+
+
 def _repair_references(references: re.Match[bytes]) -> bytes:
     """Rewrite a run of character references as XML allows them.
 

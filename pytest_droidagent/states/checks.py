@@ -17,10 +17,10 @@ from ..core.touch import touch_reaches
 from . import fuzzy, text
 from .activities import same_activity
 from .describing import inline_yaml, screen_lines, selector_for
-from .model import FLAG_KEYS, ON_ELEMENTS, ON_PACKAGES, Check
+from .model import FLAG_KEYS, ON_ACTIONS, ON_ELEMENTS, ON_PACKAGES, Check
 from .packages import package_for
 from .params import Params
-from .selecting import Finder, Unseen, visible, wording
+from .selecting import Finder, UnrecordedFlag, Unseen, visible, wording
 
 #: A check that does not hold is at most this close to holding.
 _NEAR_MISS = 0.9
@@ -34,6 +34,8 @@ class Moment:
     step: Step | None = None
     step_seen: bool = True
     packages: list[str] | None = None
+    #: Whether a trace that has its other actions lacks this one.
+    action_is_missing: bool = False
 
     def tapped_point(self) -> Point | None:
         """Return where the step tapped, if it is a tap. Raises ``Unseen`` for an unseen step."""
@@ -59,7 +61,9 @@ def moments_of(episode: Episode) -> list[Moment]:
     moments = []
     for index, screen in enumerate(episode.screens):
         step = episode.steps[index] if index < len(episode.steps) else None
-        moments.append(Moment(screen, step, episode.steps_seen, episode.packages))
+        is_blank = step is not None and step.action is None and not step.error
+        is_missing = is_blank and episode.steps_seen and not episode.suite
+        moments.append(Moment(screen, step, episode.steps_seen, episode.packages, is_missing))
     return moments
 
 
@@ -97,6 +101,8 @@ class Probe:
 
     def holds(self, moment: Moment) -> bool:
         """Whether the check holds. Raises ``Unseen`` if the trace cannot tell."""
+        if self.kind in ON_ACTIONS and moment.action_is_missing:
+            raise Unseen("the trace does not record one of the actions")
         if self.kind == "activity":
             return same_activity(self._activity, moment.screen)
         if self.kind == "typed":
@@ -113,13 +119,14 @@ class Probe:
             point = moment.tapped_point()
             if point is None:
                 return False
-            return any(touch_reaches(point, element) for element in self._find(moment.screen))
+            reached = [node for node in visible(moment.screen) if touch_reaches(point, node)]
+            return bool(self._find(moment.screen, among=reached))
         is_present = bool(self._find(moment.screen))
         return is_present if self.kind == "present" else not is_present
 
-    def _find(self, screen: Screen) -> list[Element]:
+    def _find(self, screen: Screen, among: list[Element] | None = None) -> list[Element]:
         with self._errors_with_origin():
-            return self._finder.all(screen)
+            return self._finder.all(screen, among)
 
     def _similarity(self, screen: Screen) -> float:
         return fuzzy.screen_similarity(self._lines, screen_lines(screen), self._embeddings)
@@ -137,6 +144,8 @@ class Probe:
             if self.kind == "typed" and moment.typed_text() is not None:
                 return 0.5
             return 0
+        except UnrecordedFlag:
+            return _NEAR_MISS
         except Unseen:
             return 0
 
@@ -187,7 +196,8 @@ class Probe:
             _, element = _nearest_element(self._finder, screen)
         if element is None:
             return "no such element"
-        flags = {key: getattr(element, key) for key in FLAG_KEYS if key in self._finder.selector}
+        asked = [key for key in FLAG_KEYS if key in self._finder.selector]
+        flags = {key: getattr(element, key) for key in asked if key not in element.unrecorded}
         return inline_yaml(selector_for(screen, element) | flags)
 
 

@@ -29,6 +29,10 @@ class Unseen(Exception):
     """The trace does not record what a check asks about. That is neither a pass nor a failure."""
 
 
+class UnrecordedFlag(Unseen):
+    """An element could be the wanted one, but the trace does not record a flag of it."""
+
+
 def wording(element: Element) -> str:
     """Return what a selector's ``text`` is compared with: the text, or else the description.
 
@@ -74,6 +78,11 @@ class Finder:
         self._related = {key: Finder(selector[key], params) for key in RELATIONS if key in selector}
         self._patterns = {key: self._compile(key) for key in TEXT_KEYS if key in selector}
         self._fuzzy_text = text.shown(selector.get("fuzzy", ""), params)
+        #: The flags that it asks about, also through its XPath and its related selectors.
+        self._flags: set[str] = {key for key in FLAG_KEYS if key in selector}
+        self._flags.update(_flags_in_xpath(selector.get("xpath", "")))
+        for finder in self._related.values():
+            self._flags.update(finder._flags)
 
     def _compile(self, key: str) -> re.Pattern[str]:
         wanted = self.selector[key]
@@ -85,35 +94,54 @@ class Finder:
             source = rf"\A{text.expression(wanted, self.params)}\Z"
         return re.compile(source, re.NOFLAG if self.selector.get("match_case") else re.IGNORECASE)
 
-    def all(self, screen: Screen) -> list[Element]:
-        """Return the visible nodes that meet every condition."""
-        elements = visible(screen)
+    def all(self, screen: Screen, among: list[Element] | None = None) -> list[Element]:
+        """Return the visible nodes, or those of ``among``, that meet every condition.
+
+        Raises ``UnrecordedFlag`` if none is known to, but one might.
+        """
+        elements = visible(screen) if among is None else among
+        found = self._filter(elements, screen, if_unrecorded=False)
+        if found or not self._flags:
+            return found
+        if self._filter(elements, screen, if_unrecorded=True):
+            flags = ", ".join(sorted(self._flags & _unrecorded_flags(screen)))
+            raise UnrecordedFlag(f"the trace does not record whether an element is {flags}")
+        return []
+
+    def _filter(
+        self, elements: list[Element], screen: Screen, if_unrecorded: bool
+    ) -> list[Element]:
         for key in self.keys:
             if not elements:
                 break
-            test = self.test(key, screen)
+            test = self.test(key, screen, if_unrecorded)
             elements = [element for element in elements if test(element)]
         return elements
 
-    def test(self, key: str, screen: Screen) -> _Test:
-        """Return a function that tells whether an element of the screen meets one condition."""
+    def test(self, key: str, screen: Screen, if_unrecorded: bool = False) -> _Test:
+        """Return a function that tells whether an element of the screen meets one condition.
+
+        Its answer is ``if_unrecorded`` where that hangs on a flag which the trace lacks.
+        """
         wanted = self.selector[key]
         if key == "id":
             return lambda element: wanted in (element.resource_id, short_id(element))
         if key == "class":
             return lambda element: f".{element.class_name}".endswith(f".{wanted}")
         if key in FLAG_KEYS:
-            return lambda element: getattr(element, key) == wanted
+            return lambda element: _has_flag(element, key, wanted, if_unrecorded)
         if key in TEXT_KEYS:
             return lambda element: self._has_text(element, key)
         if key == "xpath":
             selected = by_xpath(wanted, screen, self.params)
+            if _flags_in_xpath(wanted) & _unrecorded_flags(screen):
+                return lambda element: if_unrecorded
             return lambda element: element in selected
         if key == "inside":
-            containers = set(self._related[key].all(screen))
+            containers = set(self._related[key]._filter(visible(screen), screen, if_unrecorded))
             return lambda element: not containers.isdisjoint(element.ancestors())
         if key == "same_row":
-            others = self._related[key].all(screen)
+            others = self._related[key]._filter(visible(screen), screen, if_unrecorded)
             return lambda element: any(same_row(element, other) for other in others)
         if key == "fuzzy":
             return self._has_similar_text
@@ -152,6 +180,21 @@ class Finder:
             return patch.similarity(image.crop(element.bounds)) >= threshold
 
         return looks_like_patch
+
+
+def _has_flag(element: Element, flag: str, wanted: bool, if_unrecorded: bool) -> bool:
+    if flag in element.unrecorded:
+        return if_unrecorded
+    return bool(getattr(element, flag) == wanted)
+
+
+def _unrecorded_flags(screen: Screen) -> set[str]:
+    """Return the flags that the trace lacks for any node of a screen."""
+    return {flag for node in screen.nodes for flag in node.unrecorded}
+
+
+def _flags_in_xpath(path: str) -> set[str]:
+    return {flag for flag in FLAG_KEYS if f"@{flag.replace('_', '-')}" in path}
 
 
 def by_xpath(path: str, screen: Screen, params: Params) -> set[Element]:

@@ -62,7 +62,7 @@ def view_selector(element: Element) -> Selector:
     if element.resource_id:
         return {"id": short_id(element)}
     if not element.editable:
-        return {"class": short_class(element)}
+        return {"class": short_class(element)} if element.class_name else {}
     if is_stable(element.hint):
         return {"hint": text.escape(element.hint)}
     return {"editable": True}

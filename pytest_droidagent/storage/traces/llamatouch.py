@@ -101,7 +101,10 @@ def _reference_step(turn: int, line: str, screen: Screen) -> Step | None:
 
 def is_agent_trace(folder: Path) -> bool:
     """Tell whether a folder is laid out as AgentEnv saves a run."""
-    return (folder / "captured_data").is_dir() or (folder / "xml").is_dir()
+    if (folder / "captured_data").is_dir():
+        return True
+    has_other_parts = any((folder / name).is_dir() for name in ("screenshot", "action", "activity"))
+    return has_other_parts and bool(numbered(folder / "xml", ".xml"))
 
 
 def read_agent_trace(folder: Path) -> Episode:
