@@ -85,7 +85,8 @@ def test_nor_are_they_learned_from_an_episode_that_comes_back_to_its_start(make)
 
 def test_a_switch_without_a_flag_is_learned_by_its_words(make):
     def page(words):
-        return make.screen("Lamp", make.node(words, id="toggle", box=(300, 0, 400, 100)))
+        toggle = make.node(words, id="toggle", box=(300, 200, 400, 300))
+        return make.screen("Lights", "Kitchen", "Lamp", toggle)
 
-    source = learn([make.episode(page("Off"), page("On"), actions=[(350, 50)])])
+    source = learn([make.episode(page("Off"), page("On"), actions=[(350, 250)])])
     assert "Lamp says On" in source

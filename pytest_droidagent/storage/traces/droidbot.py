@@ -41,10 +41,14 @@ def read_output(folder: Path) -> Episode:
         states = [_read_state(path) for path in state_files]
         if not event_files:
             return parts.assemble(folder, [screen for _, screen in states], steps=None)
-        # DroidBot leaves an empty file where it could not save an event.
-        events = [parts.read_data(path) if path.stat().st_size else {} for path in event_files]
+        events = [_read_event(path) for path in event_files]
         screens, steps = _follow(events, dict(states))
     return parts.assemble(folder, screens, steps)
+
+
+def _read_event(path: Path) -> Json:
+    """Read an event's file, which DroidBot leaves empty if it could not save the event."""
+    return dict(parts.read_data(path)) if path.stat().st_size else {}
 
 
 def _follow(events: list[Json], states: dict[str, Screen]) -> tuple[list[Screen], list[Step]]:

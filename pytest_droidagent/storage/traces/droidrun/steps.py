@@ -39,15 +39,7 @@ def step_of(turn: int, call: Call, state: UiState, screen: Screen) -> Step:
 def _step(turn: int, call: Call, state: UiState, screen: Screen) -> Step:
     arguments = call.arguments
     if call.tool in _TOUCHES:
-        kind = _TOUCHES[call.tool]
-        point = _point(call, state)
-        if call.tool == "type_secret" or "secret_id" in arguments:
-            text = f"<secret {arguments['secret_id']}>"
-        else:
-            text = str(arguments["text"]) if kind == "input_text" else None
-        if point:
-            return touch(turn, kind, point, screen, text)
-        return Step(turn, Action(kind, text=text) if text is not None else None)
+        return _touch(turn, call, state, screen)
     if call.tool in ("swipe", "drag"):
         return _stroke(turn, call, state, screen)
     if call.tool == "system_button":
@@ -58,6 +50,25 @@ def _step(turn: int, call: Call, state: UiState, screen: Screen) -> Step:
     if call.tool == "wait":
         return Step(turn, Action("wait"))
     return Step(turn, None)
+
+
+def _touch(turn: int, call: Call, state: UiState, screen: Screen) -> Step:
+    """Return the step for a tap or for typing. Only typing can do without a place."""
+    kind = _TOUCHES[call.tool]
+    text = _typed_text(call) if kind == "input_text" else None
+    point = _point(call, state)
+    if point:
+        return touch(turn, kind, point, screen, text)
+    if text is None:
+        return Step(turn, None)
+    return Step(turn, Action(kind, text=text))
+
+
+def _typed_text(call: Call) -> str:
+    """Return what a call typed. Of a secret, the trajectory has only the name."""
+    if "secret_id" in call.arguments:
+        return f"<secret {call.arguments['secret_id']}>"
+    return str(call.arguments["text"])
 
 
 def _point(call: Call, state: UiState) -> Position | None:
