@@ -182,3 +182,13 @@ def test_states_that_could_not_be_seen_are_reported_and_not_learned(project, wif
     result.stdout.fnmatch_lines(["Episodes with states that could not be observed: 2."])
     assert [line["progress"] for line in project.metrics()] == [None, None]
     assert list(files(project.path)) == [wifi.name]
+
+
+def test_a_run_learns_no_states_that_an_idle_agent_would_pass(project):
+    waits = NO_CHECK.replace('"open_app", "app_name": "Settings"', '"navigate_home"')
+    project.write("mine.py", waits)
+    project.write("test_agent.py", COMPARES)
+    result = project.run("--droid-suite=mine", UPDATE)
+    result.stdout.fnmatch_lines(["Could not write *: an agent that does nothing would pass*"])
+    assert result.ret != 0
+    assert files(project.path / "states") == {}
