@@ -186,7 +186,7 @@ def test_states_that_could_not_be_seen_are_reported_and_not_learned(project, wif
 
 def test_a_run_learns_no_states_that_an_idle_agent_would_pass(project):
     waits = NO_CHECK.replace('"open_app", "app_name": "Settings"', '"navigate_home"')
-    project.write("mine.py", waits)
+    project.write("mine.py", waits + "\n    def check(self, device):\n        return True\n")
     project.write("test_agent.py", COMPARES)
     result = project.run("--droid-suite=mine", UPDATE)
     result.stdout.fnmatch_lines(["Could not write *: an agent that does nothing would pass*"])
