@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..core.errors import UsageError
-from ..gate.rules import Rules
+from ..gate.rules import RERUNS, Rules
 from ..runner.options import RULE_OPTIONS
 from . import CANNOT_TELL, NO, YES
 from ._options import add_options, values_of
@@ -31,6 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the verdict as JSON")
     add("--variants", nargs=2, metavar=("OLD", "NEW"), help="the variant to take from each side")
     add("--save-baseline", type=Path, metavar="FILE", help="join all the paths into this baseline")
+    add("--require-all", action="store_true", help="be inconclusive if a baseline's task is absent")
     add_options(parser, RULE_OPTIONS.values())
 
 
@@ -67,21 +68,21 @@ def _compare(arguments: argparse.Namespace) -> Verdict:
     given_rules = {
         name: values[option] for name, option in RULE_OPTIONS.items() if values.is_typed(option)
     }
+    if arguments.require_all:
+        given_rules["require_all"] = True
     baseline = read_side([arguments.baseline])
     candidate = read_side(arguments.candidate) if arguments.candidate else baseline
     return offline.compare(baseline, candidate, given_rules, arguments.variants)
 
 
 def _save(paths: list[str], target: Path) -> int:
-    from ..gate import wording
+    from ..gate import saving
     from ..report.terminal import printable
-    from ..storage.results.baseline import save_baseline
     from ..storage.results.readers import read_side
 
     results = read_side(paths)
     if results.stopped:
         print(printable(f"{target} was not written. The run stopped early: {results.stopped}"))
         return CANNOT_TELL
-    saved = save_baseline(target, results)
-    print(printable(wording.of_saving(str(target), results, saved)))
+    print(printable(saving.save(target, str(target), results, Rules(max_reruns=RERUNS)).text))
     return YES

@@ -12,6 +12,7 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 from pydantic import Field, TypeAdapter
 
 from .episode import Episode, EpisodeFacts, Outcome, Step
+from .words import plural
 
 #: How the test went: an assertion ``failed``, or anything else was raised and it is ``broken``.
 TestOutcome = Literal["passed", "failed", "broken"]
@@ -150,6 +151,51 @@ def mean_score(scored: Iterable[Result | Trial]) -> float | None:
     """Return the mean of the scores that were measured, or ``None`` if none was."""
     scores = [each.score for each in scored if each.score is not None]
     return fmean(scores) if scores else None
+
+
+@dataclass(frozen=True)
+class Spent:
+    """What a run used up in all its attempts, with repeats and the gate's reruns."""
+
+    episodes: int
+    #: How many of the episodes were the gate's reruns.
+    reruns: int
+    tokens: int | None
+    cost: float | None
+
+    @classmethod
+    def of(cls, attempts: Sequence[Result]) -> Spent:
+        """Add up every attempt."""
+        totals = Totals.of(attempts)
+        reruns = len([result for result in attempts if result.rerun])
+        return cls(totals.episodes, reruns, totals.tokens, totals.cost)
+
+    @classmethod
+    def total(cls, parts: Sequence[Spent]) -> Spent:
+        """Add up what several runs spent."""
+        tokens = [part.tokens for part in parts if part.tokens is not None]
+        costs = [part.cost for part in parts if part.cost is not None]
+        return cls(
+            episodes=sum(part.episodes for part in parts),
+            reruns=sum(part.reruns for part in parts),
+            tokens=sum(tokens) if tokens else None,
+            cost=sum(costs) if costs else None,
+        )
+
+    @property
+    def is_measured(self) -> bool:
+        return self.tokens is not None or self.cost is not None
+
+    def __str__(self) -> str:
+        amounts = []
+        if self.cost is not None:
+            amounts.append(f"${self.cost:.4f}" if 0 < self.cost < 0.1 else f"${self.cost:,.2f}")
+        if self.tokens is not None:
+            amounts.append(plural(self.tokens, "token"))
+        text = f"{' and '.join(amounts)} in {plural(self.episodes, 'episode')}"
+        if self.reruns:
+            text += f", including {plural(self.reruns, 'rerun')}"
+        return text
 
 
 @dataclass(frozen=True)

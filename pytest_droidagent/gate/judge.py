@@ -7,23 +7,18 @@ inconclusive, unless something is confirmed to be worse.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
-from statistics import fmean
 
 from ..core.errors import UsageError
 from ..core.result import Trial, mean_score
 from ..core.words import listed, plural
 from ..storage.results.conditions import differences
 from ..storage.results.result_set import ResultSet
-from . import blind_spots, left_out, suite, tasks, wording
-from .measures import ROUNDING
+from . import blind_spots, floors, remarks, suite, tasks, wording, worst_case
+from .coverage import Coverage
 from .pairs import Pair, Pairing, by_variant
 from .rules import Rules
 from .tasks import Finding
 from .verdict import Side, Stale, Tally, TaskChange, Verdict
-
-#: The share of episodes that may error without making the verdict inconclusive.
-MAX_ERRORS = 0.1
 
 
 def require_comparable(baseline: ResultSet, candidate: ResultSet) -> None:
@@ -43,35 +38,45 @@ def judge(
     arguments: Sequence[str] = (),
     *,
     explain: bool = True,
+    other_failures: Sequence[str] = (),
 ) -> Verdict:
     """Give the verdict on a candidate, against a baseline if there is one and against any floors.
 
-    ``arguments`` are added to the command that refreshes stale tasks. Without ``explain``, the
+    ``arguments`` are added to the commands that update the baseline. Without ``explain``, the
     slow parts that decide nothing are left out: improvements, and what could not be detected.
+    ``other_failures`` word whatever else fails the job, so that a red job is not headed "PASS".
     """
-    verdict = Verdict(rules, candidate=_side(candidate))
-    doubts = _doubts_about_run(candidate)
-    pairs: list[Pair] = []
+    verdict = Verdict(rules, candidate=_side(candidate), excluded=list(candidate.excluded))
+    coverage = Coverage(baseline, candidate, rules)
+    doubts = coverage.doubts()
     if baseline:
         verdict.baseline = _side(baseline)
-        pairing = Pairing.of(baseline, candidate)
-        pairs = pairing.pairs
-        if pairs:
-            rules = replace(rules, tasks=rules.tasks or len(pairs))
-            findings = tasks.findings(pairs, rules)
-            doubts += _judge_tasks(verdict, findings, rules)
-            doubts += _judge_suite(verdict, pairs, rules, candidate)
-            if explain:
-                verdict.improved = _improved(findings, rules)
-                verdict.undetectable = blind_spots.describe(findings, rules, candidate.shard)
-        doubts += left_out.doubts(pairing, baseline, candidate)
-        verdict.notes += left_out.notes(pairing, baseline, candidate)
-        verdict.stale = [Stale(*pair.key, pair.changed) for pair in pairing.stale]
-        verdict.refresh = left_out.refresh_command(baseline, pairing.stale, arguments)
-    doubts += _judge_floors(verdict, candidate, rules)
-    if candidate.conditions and "simulated" in candidate.conditions.devices:
-        verdict.notes.append("These scores are from the simulated phone.")
-    _conclude(verdict, doubts, compared=len(pairs))
+        _list_uncompared(verdict, baseline, coverage.pairing, arguments)
+    if coverage.pairing.pairs:
+        doubts += _compare(verdict, coverage, candidate, explain=explain)
+
+    floor_findings = floors.check(candidate, rules)
+    verdict.reasons += floor_findings.missed
+    doubts += floor_findings.doubts
+
+    verdict.exceptions = remarks.new_exceptions(baseline, candidate)
+    verdict.notes += coverage.notes() + floor_findings.reached + remarks.notes(baseline, candidate)
+
+    if verdict.regressed or verdict.reasons:
+        verdict.verdict = "regression"
+        answer = f"{_what_is_worse(verdict)}."
+        verdict.notes = doubts + verdict.notes
+    elif doubts:
+        verdict.verdict = "inconclusive"
+        answer = "no regression was confirmed, but this run cannot tell."
+        verdict.reasons = [*doubts, *other_failures]
+    elif other_failures:
+        verdict.verdict = "inconclusive"
+        answer = "the gate found nothing wrong, but the run failed."
+        verdict.reasons = list(other_failures)
+    else:
+        answer = _what_passed(baseline, candidate, compared=len(coverage.pairing.pairs))
+    verdict.headline = f"{verdict.verdict.upper()}: {answer} {coverage.gaps()}".rstrip()
     return verdict
 
 
@@ -80,20 +85,46 @@ def untested(reason: str) -> Verdict:
     return Verdict(Rules(), "inconclusive", "INCONCLUSIVE: no agent was tested.", reasons=[reason])
 
 
-def _conclude(verdict: Verdict, doubts: list[str], compared: int) -> None:
-    """Set the answer and its headline, from all that has been found."""
-    if verdict.regressed or verdict.reasons:
-        verdict.verdict = "regression"
-        verdict.headline = f"REGRESSION: {_what_is_worse(verdict)}."
-        verdict.notes = doubts + verdict.notes
-    elif doubts:
-        verdict.verdict = "inconclusive"
-        verdict.headline = "INCONCLUSIVE: no regression was confirmed, but this run cannot tell."
-        verdict.reasons = doubts
-    elif verdict.baseline:
-        verdict.headline = f"PASS: no regression was found in {plural(compared, 'task')}."
-    else:
-        verdict.headline = "PASS: the run's means reach their floors."
+def _list_uncompared(
+    verdict: Verdict, baseline: ResultSet, pairing: Pairing, arguments: Sequence[str]
+) -> None:
+    """Add the stale tasks and the new ones, each kind with the command that saves it."""
+    verdict.stale = [Stale(*pair.key, pair.changed) for pair in pairing.stale]
+    stale_keys = [pair.key for pair in pairing.stale]
+    verdict.refresh = remarks.saving_command(baseline, stale_keys, arguments)
+    verdict.new = list(dict.fromkeys(key.task for key in pairing.new))
+    verdict.add = remarks.saving_command(baseline, pairing.new, arguments)
+
+
+def _compare(
+    verdict: Verdict, coverage: Coverage, candidate: ResultSet, *, explain: bool
+) -> list[str]:
+    """Add how the tasks and the suite changed to the verdict, and return the doubts about it."""
+    pairs = coverage.pairing.pairs
+    rules = coverage.rules
+    # A shard that tested its own part of the suite would spend the budget a second time.
+    suite_level = None if candidate.shard else rules.suite_level(len(by_variant(pairs)))
+    findings = tasks.findings(pairs, rules)
+    doubts = _judge_tasks(verdict, findings, rules)
+    doubts += _judge_suite(verdict, pairs, rules, suite_level)
+    if not (verdict.regressed or verdict.reasons):
+        doubts += worst_case.doubts(pairs, rules, suite_level)
+    if explain:
+        verdict.improved = _improved(findings, rules)
+        verdict.undetectable = blind_spots.describe(findings, rules, candidate.shard)
+    return doubts
+
+
+def _what_passed(baseline: ResultSet | None, candidate: ResultSet, compared: int) -> str:
+    if not candidate.tasks:
+        return "this shard has no task to play."
+    if baseline is None:
+        return "the run reaches its floors."
+    if candidate.shard and not compared:
+        return "this shard has no task to compare, and its tests passed."
+    if compared < len(baseline.tasks):
+        return f"no regression was found in {compared} of {plural(len(baseline.tasks), 'task')}."
+    return f"no regression was found in {plural(compared, 'task')}."
 
 
 def _what_is_worse(verdict: Verdict) -> str:
@@ -110,18 +141,7 @@ def _what_is_worse(verdict: Verdict) -> str:
 def _side(results: ResultSet) -> Side:
     agents = listed(task.agent for task in results.tasks.values() if task.agent)
     model = results.conditions.model if results.conditions else None
-    return Side(results.source, results.runs, agents or None, model)
-
-
-def _doubts_about_run(candidate: ResultSet) -> list[str]:
-    doubts = []
-    errors = sum(task.errors for task in candidate.tasks.values())
-    episodes = errors + sum(len(task.trials) for task in candidate.tasks.values())
-    if errors > MAX_ERRORS * episodes:
-        doubts.append(f"{errors} of {plural(episodes, 'episode')} errored, which is over a tenth.")
-    if candidate.stopped:
-        doubts.append(f"The run stopped early: {candidate.stopped.rstrip('.')}.")
-    return doubts
+    return Side(results.source, results.runs, agents or None, model, results.models())
 
 
 def _judge_tasks(verdict: Verdict, findings: Sequence[Finding], rules: Rules) -> list[str]:
@@ -172,14 +192,11 @@ def _tally(trials: Sequence[Trial]) -> Tally:
 
 
 def _judge_suite(
-    verdict: Verdict, pairs: Sequence[Pair], rules: Rules, candidate: ResultSet
+    verdict: Verdict, pairs: Sequence[Pair], rules: Rules, level: float | None
 ) -> list[str]:
     """Add each variant's means to the verdict, and return a doubt for each gated one it lacks."""
     doubts = []
     variants = by_variant(pairs)
-    # A shard that tested its own part would spend the budget a second time.
-    level = None if candidate.shard else rules.suite_level(len(variants))
-    cost_tolerances = {"steps": rules.steps_tolerance, "tokens": rules.tokens_tolerance}
     for variant, own_pairs in variants.items():
         where = f" in {variant}" if len(variants) > 1 else ""
         changes = suite.compare(own_pairs, rules, level)
@@ -189,43 +206,15 @@ def _judge_suite(
             if change.regressed:
                 verdict.reasons.append(f"Whole suite{where}: {change.text}.")
         measured = {change.metric for change in changes}
-        for metric, tolerance in cost_tolerances.items():
-            if tolerance is not None and metric not in measured:
+        for metric in rules.cost_tolerances:
+            if metric in measured:
+                continue
+            if suite.is_measured(own_pairs, metric):
+                verdict.notes.append(
+                    f"The {metric}{where} were not compared: no task ended as in the baseline."
+                )
+            else:
                 doubts.append(
                     f"The {metric}{where} are gated, but were not measured on both sides."
                 )
     return doubts
-
-
-def _judge_floors(verdict: Verdict, candidate: ResultSet, rules: Rules) -> list[str]:
-    """Hold each variant's means to their floors, and return a doubt for each that is unknown."""
-    doubts = []
-    variants = candidate.variants
-    for variant in variants:
-        where = f" of {variant}" if len(variants) > 1 else ""
-        trials = _trials_of(candidate, variant)
-        success_rate = fmean(trial.success for trial in trials) if trials else None
-        floors = (
-            (f"The mean score{where}", mean_score(trials), rules.min_score, ".4g"),
-            (f"The success rate{where}", success_rate, rules.min_success, ".1%"),
-        )
-        for name, value, floor, style in floors:
-            if floor is None:
-                continue
-            if value is None:
-                doubts.append(f"{name} has a floor, but was not measured.")
-                continue
-            measured = f"{name}, {value:{style}},"
-            if value < floor - ROUNDING:
-                verdict.reasons.append(f"{measured} is under the floor of {floor:{style}}.")
-            else:
-                verdict.notes.append(f"{measured} reaches the floor of {floor:{style}}.")
-    return doubts
-
-
-def _trials_of(results: ResultSet, variant: str) -> list[Trial]:
-    trials = []
-    for key, task in results.tasks.items():
-        if key.variant == variant:
-            trials += task.trials
-    return trials

@@ -62,6 +62,8 @@ class Pairing:
     stale: list[Pair] = field(default_factory=list)
     #: Played, but not in the baseline.
     new: list[TaskKey] = field(default_factory=list)
+    #: Played, but the baseline has no trial of it, only errors or skips.
+    errored_before: list[TaskKey] = field(default_factory=list)
     #: In the baseline and selected, but not played.
     skipped: list[TaskKey] = field(default_factory=list)
     #: In the baseline, and played with nothing but errors.
@@ -78,9 +80,19 @@ class Pairing:
             old = baseline.tasks.get(key)
             if old is not None and old.trials:
                 pairing._add(Pair(key, old, new, numbered))
+            elif new.trials and old is not None:
+                pairing.errored_before.append(key)
             elif new.trials:
                 pairing.new.append(key)
-        pairing.absent = [key for key in baseline.tasks if key not in candidate.tasks]
+        for key in baseline.tasks:
+            if key in candidate.tasks:
+                continue
+            # A test's further episode is due whenever the test passes.
+            first_episode = candidate.tasks.get(key.of_test)
+            if first_episode is not None and first_episode.passes:
+                pairing.skipped.append(key)
+            else:
+                pairing.absent.append(key)
         return pairing
 
     def _add(self, pair: Pair) -> None:

@@ -44,14 +44,19 @@ def _reruns_for_break(before: int, played: int, rules: Rules) -> int | None:
     return episodes_to_confirm("verdict", Counts(before, before, 0, played), rules)
 
 
+def can_confirm_break(before: int, played: int, rules: Rules) -> bool:
+    """Tell whether so many trials could confirm that an always-passing task broke completely."""
+    return rules.strict or _reruns_for_break(before, played, rules) is not None
+
+
 def require_reach(source: str, before: int, played: int, rules: Rules) -> None:
     """Refuse a gate that could not confirm even an always-passing task that breaks completely.
 
     ``before`` and ``played`` are the trials of each task in the baseline and in this run.
     """
-    if rules.strict or _reruns_for_break(before, played, rules) is not None:
+    if can_confirm_break(before, played, rules):
         return
-    needed = fewest_trials(lambda trials: _reruns_for_break(trials, played, rules) is not None)
+    needed = fewest_trials(lambda trials: can_confirm_break(trials, played, rules))
     cap = _sufficient_cap(before, played, rules)
     remedies = []
     if needed:

@@ -122,7 +122,7 @@ def rule_on(
 def _comparable_pairs(baseline: ResultSet, results: Sequence[Result]) -> list[Pair]:
     """Return a pair for each episode of the test, or none if any of them is new or stale."""
     pairing = Pairing.of(baseline, ResultSet("", by_task(results)))
-    if pairing.stale or pairing.new:
+    if pairing.stale or pairing.new or pairing.errored_before:
         return []
     return pairing.pairs
 

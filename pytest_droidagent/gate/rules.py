@@ -33,6 +33,21 @@ class Rules:
     min_success: float | None = None
     #: The tasks that share the budget, over all shards. By default, those that are compared.
     tasks: int | None = None
+    #: The floor on each task's own success rate, from 0 to 1.
+    min_task_success: float | None = None
+    #: Whether the candidate must have every task of the baseline.
+    require_all: bool = False
+
+    @property
+    def has_floor(self) -> bool:
+        floors = (self.min_score, self.min_success, self.min_task_success)
+        return any(floor is not None for floor in floors)
+
+    @property
+    def cost_tolerances(self) -> dict[str, float]:
+        """The rise to allow, in percent, for each of ``steps`` and ``tokens`` that is gated."""
+        given = {"steps": self.steps_tolerance, "tokens": self.tokens_tolerance}
+        return {metric: percent for metric, percent in given.items() if percent is not None}
 
     @property
     def strict(self) -> bool:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
+from ..core.result import Trial
 from . import permutation
 from .distributions import Floats, student_limit
 from .pairs import Pair
@@ -55,15 +56,18 @@ class Change:
     p: float | None = None
     regressed: bool = False
     text: str = ""
+    #: Whether each episode was held only to the baseline's episodes of the same outcome.
+    like_with_like: bool = False
 
 
 class _TaskGroup:
     """Tasks with the same numbers of trials, as arrays by ``[task, trial, metric]``.
 
-    What was not measured is NaN.
+    What was not measured is NaN. The ``gated_costs`` are compared like with like, since an agent
+    that succeeds more often takes other numbers of steps without having become wasteful.
     """
 
-    def __init__(self, pairs: Sequence[Pair]) -> None:
+    def __init__(self, pairs: Sequence[Pair], gated_costs: Collection[str]) -> None:
         rows = []
         for pair in pairs:
             trials = pair.old.trials + pair.new.trials
@@ -76,11 +80,37 @@ class _TaskGroup:
         #: Each task's mean, by ``[task, metric]``.
         self.old_means = self.old.mean(axis=1)
         self.new_means = self.new.mean(axis=1)
+        #: How far each value lies from the mean of those that it is compared with.
+        self.centred = self.values - self.values.mean(axis=1, keepdims=True)
+        for metric in gated_costs:
+            for task in range(len(pairs)):
+                self._match_outcomes(task, _COLUMNS[metric])
+
+    def _match_outcomes(self, task: int, column: int) -> None:
+        """Set a task's means of one cost from the outcomes that both sides have.
+
+        Each outcome weighs as much as it does in the candidate.
+        """
+        costs = self.values[task, :, column]
+        outcomes = self.values[task, :, _COLUMNS["success"]]
+        is_new = np.arange(len(costs)) >= self.old_trials
+        is_known = ~np.isnan(costs)
+        old_costs: list[float] = []
+        new_costs: list[float] = []
+        for outcome in np.unique(outcomes[is_known]):
+            alike = is_known & (outcomes == outcome)
+            self.centred[task, alike, column] = costs[alike] - costs[alike].mean()
+            old, new = costs[alike & ~is_new], costs[alike & is_new]
+            if len(old):
+                old_costs += [old.mean()] * len(new)
+                new_costs += list(new)
+        self.old_means[task, column] = fmean(old_costs) if old_costs else np.nan
+        self.new_means[task, column] = fmean(new_costs) if new_costs else np.nan
 
     def losses(self, metrics: list[str]) -> permutation.Losses:
-        """RunLimits whose sum over the candidate's trials says how much worse each task got."""
+        """Return values whose sum over the candidate's trials says how much worse each task got."""
         means = self.values.mean(axis=1, keepdims=True)
-        centred = np.nan_to_num(self.values - means)
+        centred = np.nan_to_num(self.centred)
         # Counts tie often, which wastes the budget. This ranks a loss on a reliable task just
         # above one on a flaky task; no deal changes it, so the test stays exact.
         tie_break = 1 + means[:, :, [_COLUMNS["success"]]] / 100_000
@@ -92,24 +122,34 @@ class _TaskGroup:
 
 def compare(pairs: Sequence[Pair], rules: Rules, level: float | None) -> list[Change]:
     """The changes of one variant, without its reruns. With no ``level``, none is judged."""
-    groups = _group_by_trials(pairs)
+    groups = _group_by_trials(pairs, rules.cost_tolerances)
     changes = []
     for metric in METRICS:
         if metric == "passed" and _passing_is_success(groups):
             continue
         change = _measure(pairs[0].key.variant, metric, groups, rules.alpha)
         if change is not None:
+            change.like_with_like = metric in rules.cost_tolerances
             changes.append(change)
     if level:
         _judge(changes, pairs, groups, rules, level)
     return changes
 
 
-def _group_by_trials(pairs: Sequence[Pair]) -> list[_TaskGroup]:
+def is_measured(pairs: Sequence[Pair], metric: str) -> bool:
+    """Tell whether some task has a value of this metric on both sides."""
+
+    def has_value(trials: Sequence[Trial]) -> bool:
+        return any(getattr(trial, metric) is not None for trial in trials)
+
+    return any(has_value(pair.old.trials) and has_value(pair.new.trials) for pair in pairs)
+
+
+def _group_by_trials(pairs: Sequence[Pair], gated_costs: Collection[str]) -> list[_TaskGroup]:
     groups: dict[tuple[int, int], list[Pair]] = {}
     for pair in pairs:
         groups.setdefault((len(pair.old.trials), len(pair.new.trials)), []).append(pair)
-    return [_TaskGroup(group) for group in groups.values()]
+    return [_TaskGroup(group, gated_costs) for group in groups.values()]
 
 
 def _passing_is_success(groups: Sequence[_TaskGroup]) -> bool:
@@ -162,6 +202,8 @@ def _margin_over_tasks(changes: Floats, alpha: float) -> float:
 
 def _margin_over_trials(old: Floats, new: Floats, alpha: float) -> float | None:
     """Half the width of Student's interval for one task; ``None`` if a side has one trial."""
+    old = old[~np.isnan(old)]
+    new = new[~np.isnan(new)]
     freedom = min(len(old), len(new)) - 1
     if not freedom:
         return None
@@ -206,7 +248,7 @@ def _judge(
 def _tolerance(change: Change, rules: Rules) -> float | None:
     """How much worse the metric may get; ``None`` if it is not gated."""
     if change.metric in COSTS:
-        percent = rules.steps_tolerance if change.metric == "steps" else rules.tokens_tolerance
+        percent = rules.cost_tolerances.get(change.metric)
         return None if percent is None else change.baseline * percent / 100
     if rules.strict:  # it has judged each episode already
         return None
@@ -221,6 +263,8 @@ def _worse_on_shared_instances(pairs: Sequence[Pair], metric: str) -> bool:
     task_changes = []
     for pair in pairs:
         shared = pair.shared_instances
+        if metric in COSTS:
+            shared = [(old, new) for old, new in shared if old.success == new.success]
         values = [(getattr(old, metric), getattr(new, metric)) for old, new in shared]
         if values and not any(None in both for both in values):
             task_changes.append(fmean(new - old for old, new in values))

@@ -18,7 +18,9 @@ class Side:
     path: str
     runs: list[str]
     agent: str | None
+    #: The model that the run was given, and those that its agent really called.
     model: str | None
+    models: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,12 @@ class Verdict:
     stale: list[Stale] = field(default_factory=list)
     #: The command that refreshes the stale tasks.
     refresh: str | None = None
+    #: The tasks that the baseline lacks, and the command that adds them.
+    new: list[str] = field(default_factory=list)
+    add: str | None = None
+    excluded: list[str] = field(default_factory=list)
+    #: What the agent raised now and not in the baseline, each after the names of its tasks.
+    exceptions: list[str] = field(default_factory=list)
     #: Each completes the sentence "This run could not have detected".
     undetectable: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from ..core.result import mean_score
 from ..core.secrets import mask
 from ..core.words import listed, plural
-from ..storage.results.result_set import ResultSet
 from .measures import ROUNDING
 from .rules import Rules
 from .suite import COSTS, RATES, Change
@@ -71,6 +70,8 @@ def of_change(change: Change, alpha: float) -> str:
         text += " points"
     elif change.baseline:
         text += f", or {change.change / change.baseline:+.0%}"
+    if change.like_with_like:
+        text += ", among episodes of the same outcome"
     details = []
     if change.interval:
         low, high = change.interval
@@ -83,26 +84,12 @@ def of_change(change: Change, alpha: float) -> str:
     return text
 
 
-def of_saving(path: str, run: ResultSet, saved: ResultSet) -> str:
-    """Word what was written when ``run`` was saved into the baseline ``saved``."""
-    fresh = [task for task in run.tasks.values() if task.trials]
-    passes = sum(task.passes for task in fresh)
-    trials = sum(len(task.trials) for task in fresh)
-    lines = [f"Saved {plural(len(fresh), 'task')} to {path}: {passes} of {trials} trials passed."]
-    kept = len(saved.tasks) - len(fresh)
-    if kept:
-        lines.append(f"Kept its {plural(kept, 'other task')}.")
-    errored = [key.task for key, task in run.tasks.items() if task.errors]
-    if errored:
-        lines.append(f"Left out the episodes that errored, of {listed(errored)}.")
-    return "\n".join(lines)
-
-
 class _Section(NamedTuple):
     title: str
     entries: Sequence[str]
-    #: The command that refreshes the tasks in it.
-    refresh: str | None = None
+    #: The command that saves its tasks into the baseline, and the words before it.
+    command: str | None = None
+    command_label: str = "Refresh with:"
 
 
 def _sections(verdict: Verdict) -> list[_Section]:
@@ -124,6 +111,9 @@ def _sections(verdict: Verdict) -> list[_Section]:
         f"{task.task}{where(task.variant)}: its {' and '.join(task.changed)} changed"
         for task in verdict.stale
     ]
+    new = []
+    if verdict.new:
+        new.append(f"Not in the baseline, and so not compared: {listed(verdict.new)}.")
     notes = list(verdict.notes)
     if verdict.baseline:
         notes.append(f"Baseline: {_of_side(verdict.baseline)}")
@@ -133,6 +123,7 @@ def _sections(verdict: Verdict) -> list[_Section]:
     sections = [
         _Section("Regressed", named(verdict.regressed)),
         _Section("Why" if verdict.verdict == "inconclusive" else "Failed", verdict.reasons),
+        _Section("The agent raised new exceptions", verdict.exceptions),
         _Section("Worse, but not confirmed", named(verdict.unconfirmed)),
         _Section("Improved", named(surely_improved)),
         _Section("Improved, on too few trials to be sure", named(maybe_improved)),
@@ -142,6 +133,7 @@ def _sections(verdict: Verdict) -> list[_Section]:
         sections.append(_Section(title, [change.text for change in changes]))
     sections += [
         _Section("Stale in the baseline, and so not compared", stale, verdict.refresh),
+        _Section("New", new, verdict.add, "Add with:"),
         _Section("This run could not have detected", verdict.undetectable),
         _Section("Notes", notes),
     ]
@@ -152,7 +144,9 @@ def _of_side(side: Side) -> str:
     facts = []
     if side.agent:
         facts.append(f"agent {side.agent}")
-    if side.model:
+    if side.models:
+        facts.append(f"called {listed(side.models)}")
+    elif side.model:
         facts.append(f"model {side.model}")
     return f"{side.path} ({', '.join(facts)})" if facts else side.path
 
@@ -163,8 +157,8 @@ def as_text(verdict: Verdict) -> str:
     for section in _sections(verdict):
         lines.append(f"{section.title}:")
         lines += [f"  {entry}" for entry in section.entries]
-        if section.refresh:
-            lines.append(f"  Refresh with: {section.refresh}")
+        if section.command:
+            lines.append(f"  {section.command_label} {section.command}")
     return "\n".join(lines)
 
 
@@ -174,9 +168,9 @@ def as_markdown(verdict: Verdict) -> str:
     for section in _sections(verdict):
         blocks.append(f"**{_escaped(section.title)}**")
         blocks.append("\n".join(f"- {_escaped(entry)}" for entry in section.entries))
-        if section.refresh:
-            command = " ".join(mask(section.refresh).splitlines())
-            blocks += ["Refresh with:", f"    {command}"]
+        if section.command:
+            command = " ".join(mask(section.command).splitlines())
+            blocks += [section.command_label, f"    {command}"]
     return "\n\n".join(blocks) + "\n\n"
 
 

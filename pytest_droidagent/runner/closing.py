@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..core.errors import UsageError
+from ..core.words import listed, plural
 from ..gate.verdict import Verdict
 from ..storage.run import RunFolder
 from . import options, state_updates
@@ -32,9 +33,10 @@ def close_run(
     states_updated: bool,
     failed_items: Sequence[str] = (),
 ) -> Closing:
-    """Write the state files, give the verdict and save the baseline.
+    """Write the state files, save the baseline and give the verdict.
 
-    The baseline comes last, since it holds a digest of each state file.
+    The baseline follows the state files, since it holds a digest of each. The verdict comes last,
+    so that it knows of all that fails the run. ``failed_items`` are the node ids of the red tests.
     """
     closing = Closing()
     summary = controller.summary
@@ -43,6 +45,7 @@ def close_run(
     summary.stopped = controller.spending.add(0)
     if interrupted and not summary.stopped:
         summary.stopped = "it was interrupted"
+    summary.stopped = summary.stopped or controller.gate.unfinished(results)
     summary.count(results)
 
     update = state_updates.write_learned(controller.values, folder, results)
@@ -51,11 +54,13 @@ def close_run(
     if controller.values[options.STATES_PRUNE]:
         closing.state_lines += state_updates.prune(controller.values, summary.settings.suites)
 
-    gate = controller.gate
-    closing.verdict = gate.verdict(folder.path, results)
-    if closing.verdict and closing.verdict.verdict != "pass":
-        closing.failed = True
+    failures = []
+    if failed_items:
+        failures.append(f"{plural(len(failed_items), 'test')} failed: {listed(failed_items, 3)}.")
+    if update.failed:
+        failures.append("A state file could not be updated.")
 
+    gate = controller.gate
     if gate.target:
         try:
             closing.baseline_text = gate.save(
@@ -64,4 +69,9 @@ def close_run(
         except UsageError as error:
             closing.baseline_text = f"{gate.shown(gate.target)} was not written: {error}"
             closing.failed = True
+            failures.append("The baseline was not written.")
+
+    closing.verdict = gate.verdict(folder.path, results, failures)
+    if closing.verdict and closing.verdict.verdict != "pass":
+        closing.failed = True
     return closing

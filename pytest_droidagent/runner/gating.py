@@ -11,14 +11,15 @@ from pathlib import Path
 
 from ..core.errors import UsageError
 from ..core.result import Result, TaskKey
-from ..gate import digests, judge, offline, reach, reruns, wording
+from ..core.words import listed, plural
+from ..gate import digests, judge, offline, reach, reruns, saving, wording
 from ..gate.reruns import Rerun, Ruling
 from ..gate.rules import Rules
 from ..gate.verdict import Verdict
-from ..storage.results.baseline import kept_from, read_baseline, save_baseline
+from ..storage.results.baseline import kept_from, read_baseline
 from ..storage.results.result_set import ResultSet
 from ..storage.results.runs import of_run
-from ..storage.summary import Gating, RunSummary, Saved
+from ..storage.summary import Gating, RunSummary
 from . import options
 from .option import OptionValues
 from .options import BASELINE, SAVE_BASELINE
@@ -40,7 +41,10 @@ def task_of(item: PlannedItem) -> TaskKey:
 
 
 def rules_of(values: OptionValues) -> Rules:
+    """Return a run's rules. A replay is deterministic, so it is judged strictly, with no reruns."""
     chosen = {name: values[option] for name, option in options.RULE_OPTIONS.items()}
+    if values[options.RECORD] == "replay":
+        chosen["mode"] = "strict"
     return Rules(**chosen, max_reruns=values[options.MAX_RERUNS])
 
 
@@ -53,6 +57,9 @@ class RunGate:
         self._values = values
         self._summary = summary
         self._trials = Counter(task_of(item) for item in plan if item.task)
+        #: The episodes of this selection. A resumed run's summary holds the earlier ones too.
+        self._episodes = {item.key for item in plan if item.task}
+        summary.plan(self._episodes)
         self.rules = rules_of(values)
         #: The file to save the results in, or else the baseline to compare them with.
         self.target = values[SAVE_BASELINE]
@@ -73,7 +80,7 @@ class RunGate:
         for option in _NEED_A_BASELINE:
             if values.is_typed(option) and not (self.target or path):
                 raise UsageError(f"{option.flag} has no effect without {BASELINE.flag}")
-        if not self._trials:
+        if not (self._trials or self._summary.selected or self._is_shard):
             return
         if self.target:
             _require_writable(self.target)
@@ -82,6 +89,10 @@ class RunGate:
             self.baseline = self._read(path)
             self.check_conditions(earlier, device_kinds=())
             self._share_budget(self.baseline)
+
+    @property
+    def _is_shard(self) -> bool:
+        return self._summary.shard is not None and self._summary.shard[1] > 1
 
     def _read(self, path: Path) -> ResultSet:
         if not path.exists():
@@ -92,13 +103,15 @@ class RunGate:
 
     def _share_budget(self, baseline: ResultSet) -> None:
         """Set how many tasks share the false alarms, and see that a broken one could be caught."""
-        selected = [old for key, old in baseline.tasks.items() if key.of_test in self._trials]
+        keys = {TaskKey(each.suite, each.variant, each.task) for each in self._summary.selected}
+        keys.update(self._trials)
         # A shard cannot see what the others selected, so it allows for all the baseline's tasks.
-        is_shard = self._summary.shard is not None and self._summary.shard[1] > 1
-        sharing = len(baseline.tasks) if is_shard else len(selected)
-        self.rules = replace(self.rules, tasks=sharing or None)
-        if selected:
-            trials_before = max(len(old.trials) for old in selected)
+        sharing = [
+            old for key, old in baseline.tasks.items() if self._is_shard or key.of_test in keys
+        ]
+        self.rules = replace(self.rules, tasks=len(sharing) or None)
+        if any(key.of_test in self._trials for key in baseline.tasks):
+            trials_before = max(len(old.trials) for old in sharing)
             trials_now = max(self._trials.values())
             reach.require_reach(baseline.source, trials_before, trials_now, self.rules)
         self._summary.gating = Gating(baseline.digest, asdict(self.rules))
@@ -118,7 +131,17 @@ class RunGate:
 
     def _sample(self, folder: Path, results: Sequence[Result]) -> ResultSet:
         sample = of_run(folder, self._summary, results)
-        return replace(sample, source=self.shown(folder), stopped=self._summary.stopped)
+        return replace(sample, source=self.shown(folder))
+
+    def unfinished(self, results: Sequence[Result]) -> str | None:
+        """Word what an earlier, wider selection of a resumed run has left to play, if anything."""
+        left = sorted(self._summary.unplayed(results) - self._episodes)
+        if not left:
+            return None
+        return (
+            f"it was resumed with a narrower selection, which leaves {plural(len(left), 'episode')}"
+            f" unfinished, of {listed(key.task for key in left)}"
+        )
 
     def shown(self, path: Path) -> str:
         """Give a path as the user would type it."""
@@ -149,17 +172,29 @@ class RunGate:
         self.charged.update(ruling.regressed)
         return ruling
 
-    def verdict(self, folder: Path, results: Sequence[Result]) -> Verdict | None:
-        """Judge the finished run, if there is a baseline or a floor to judge it by."""
-        has_floor = self.rules.min_score is not None or self.rules.min_success is not None
-        if self.baseline is None and not has_floor:
+    def verdict(
+        self, folder: Path, results: Sequence[Result], other_failures: Sequence[str] = ()
+    ) -> Verdict | None:
+        """Judge the finished run, if there is a baseline or a floor to judge it by.
+
+        ``other_failures`` word whatever else fails the job.
+        """
+        if self.baseline is None and not self.rules.has_floor:
             return None
         if self.baseline:
             self.baseline.runs = offline.saved_from(self.baseline, folder)
         candidate = self._sample(folder, results)
         verdict = judge.judge(
-            self.baseline, candidate, self.rules, self._values.episode_arguments()
+            self.baseline,
+            candidate,
+            self.rules,
+            self._values.episode_arguments(),
+            other_failures=other_failures,
         )
+        if self.baseline and self._values[options.RECORD] == "replay":
+            verdict.notes.append(
+                "A replay is deterministic: it is judged strictly, with no reruns."
+            )
         wording.write_step_summary(verdict)
         self._summary.gate = verdict.to_dict()
         return verdict
@@ -174,26 +209,14 @@ class RunGate:
     ) -> str:
         """Write the finished run into a baseline, and give what there is to tell of it."""
         sample = self._sample(folder, results)
-        if sample.stopped:
-            raise UsageError(f"the run stopped early: {sample.stopped}")
+        shown = self.shown(target)
+        if self._is_shard and not sample.tasks:
+            return f"This shard has no task, so {shown} is left as it is."
         if states_updated:
             for key, record in sample.tasks.items():
                 states = digests.of_states(state_path(self._values, key.suite, key.task))
                 record.digests = record.digests | {"state file": states}
-        digest_before = None
-        with suppress(UsageError):
-            digest_before = read_baseline(target).digest
-        saved = save_baseline(target, sample)
-        played = [record for record in sample.tasks.values() if record.trials]
-        kept_others = len(saved.tasks) > len(played)
-        self._summary.saved = Saved(saved.digest, digest_before if kept_others else None)
-        shown = self.shown(target)
-        text = wording.of_saving(shown, sample, saved)
-        trials = max(len(record.trials) for record in saved.tasks.values())
-        try:
-            reach.require_reach(shown, trials, 1, replace(self.rules, tasks=len(saved.tasks)))
-        except UsageError as weakness:
-            text += f"\nWarning: {weakness}"
+        self._summary.saved, text = saving.save(target, shown, sample, self.rules)
         return text
 
 

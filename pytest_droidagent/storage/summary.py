@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from ..core.episode import Key
-from ..core.result import Result, TaskKey, Totals, by_variant, final
+from ..core.result import Result, Spent, TaskKey, Totals, by_variant, final
 from ..core.settings import Settings
 
 #: The keys that the file has only when there is something to say.
@@ -21,6 +21,7 @@ _OPTIONAL_KEYS = (
     "gating",
     "gate",
     "saved",
+    "spent",
 )
 
 
@@ -96,6 +97,8 @@ class RunSummary:
     totals: Totals = field(default_factory=lambda: Totals.of([]))
     #: The totals of each variant.
     variants: dict[str, Totals] = field(default_factory=dict)
+    #: What every attempt used up. The totals leave out repeats and reruns.
+    spent: Spent | None = None
     #: The kinds of device that were played on.
     devices: list[str] = field(default_factory=list)
 
@@ -115,8 +118,17 @@ class RunSummary:
             for planned in self.planned_trials
         }
 
+    def unplayed(self, results: Iterable[Result]) -> set[Key]:
+        """Return the episodes of ``planned_trials`` that have no result."""
+        planned = set()
+        for task, trials in self.trials_by_task().items():
+            planned.update(Key(*task, trial) for trial in trials)
+        return planned - {result.key for result in results if not result.rerun}
+
     def count(self, results: Iterable[Result]) -> None:
-        """Fill in ``totals``, ``variants`` and ``devices`` from every attempt so far."""
+        """Fill in the totals, ``spent`` and ``devices`` from every attempt so far."""
+        results = list(results)
+        self.spent = Spent.of(results)
         standing = final(results)
         self.variants = {name: Totals.of(group) for name, group in by_variant(standing).items()}
         self.totals = Totals.of(standing)

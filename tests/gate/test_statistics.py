@@ -163,8 +163,8 @@ def test_variants_are_not_pooled(sample):
 
 @pytest.mark.parametrize(("errors", "expected"), [(1, "pass"), (2, "inconclusive")])
 def test_a_tenth_may_error(sample, errors, expected):
-    new = sample(*["e"] * errors, *["p"] * (10 - errors))
-    assert judge(sample(*["ppppp"] * 10), new, LIVE).verdict == expected
+    new = sample(*["pppe"] * errors, *["pppp"] * (3 - errors))
+    assert judge(sample(*["ppppp"] * 3), new, LIVE).verdict == expected
 
 
 def test_a_confirmed_regression_outranks_doubts(sample):

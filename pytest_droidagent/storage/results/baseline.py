@@ -17,7 +17,9 @@ from .result_set import Conditions, ResultSet, TaskResults
 
 VERSION = 1
 #: The fields of ``TaskResults`` that are stored, after those of its key. Errors and reruns are not.
-_STORED_FIELDS = ("agent", "max_steps", "digests", "trials")
+_STORED_FIELDS = ("agent", "max_steps", "digests", "models", "exceptions", "trials")
+#: These are left out where they are empty.
+_OPTIONAL_FIELDS = ("models", "exceptions")
 
 
 @dataclass
@@ -98,6 +100,9 @@ def save_baseline(path: Path, run: ResultSet) -> ResultSet:
 def _as_stored(key: TaskKey, task: TaskResults) -> dict[str, Any]:
     entry = key._asdict() | _only(_STORED_FIELDS, asdict(task))
     entry["digests"] = dict(sorted(task.digests.items()))
+    for name in _OPTIONAL_FIELDS:
+        if not entry[name]:
+            del entry[name]
     return entry
 
 

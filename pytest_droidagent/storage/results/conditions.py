@@ -60,4 +60,15 @@ def agent_differences(old: ResultSet, new: ResultSet) -> list[str]:
         difference = f"{what} {before or 'none'}, not {now or 'none'}"
         if before != now and difference not in found:
             found.append(difference)
+    return found + _called_model_differences(old, new)
+
+
+def _called_model_differences(old: ResultSet, new: ResultSet) -> list[str]:
+    """List the variants' changes of model. A model that only some tasks need is no change."""
+    found = []
+    for variant in new.variants:
+        before = old.models(key for key in old.tasks if key.variant == variant)
+        now = new.models(key for key in new.tasks if key.variant == variant)
+        if not (set(before) <= set(now) or set(now) <= set(before)):
+            found.append(f"calls to {listed(before)}, not {listed(now)}")
     return found

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...core.errors import DroidError, UsageError
-from ...core.result import TaskKey
+from ...core.result import Spent, TaskKey
 from .conditions import agent_differences, differences
 from .result_set import ResultSet, TaskResults
 
@@ -19,9 +19,11 @@ class ShardError(DroidError):
 def join(source: str, parts: Sequence[ResultSet]) -> ResultSet:
     """Join all the shards of a run, or runs of different tasks under the same conditions."""
     _require_each_shard_once(parts)
-    first, *others = parts
-    if not others:
-        return first
+    if len(parts) == 1:
+        return parts[0]
+    # A shard with no task used no agent and no model, so it has nothing to differ in.
+    playing = [part for part in parts if part.tasks or not part.shard] or list(parts)
+    first, *others = playing
     for part in others:
         if not (first.conditions and part.conditions):
             raise UsageError(f"{source}: only run folders and baselines can be joined")
@@ -30,7 +32,7 @@ def join(source: str, parts: Sequence[ResultSet]) -> ResultSet:
             raise UsageError(
                 f"{first.source} and {part.source} are not parts of one run: {'; '.join(found)}"
             )
-    conditions = [part.conditions for part in parts if part.conditions]
+    conditions = [part.conditions for part in playing if part.conditions]
     stops = [part.stopped for part in parts if part.stopped]
     gated_alike = all(part.gating == first.gating for part in others)
     return ResultSet(
@@ -41,6 +43,8 @@ def join(source: str, parts: Sequence[ResultSet]) -> ResultSet:
         runs=[run for part in parts for run in part.runs],
         stopped=stops[0] if stops else None,
         gating=first.gating if gated_alike else None,
+        excluded=sorted({name for part in parts for name in part.excluded}),
+        spent=Spent.total([part.spent for part in parts if part.spent]),
     )
 
 
@@ -86,5 +90,11 @@ def _join_tasks(parts: Sequence[ResultSet]) -> dict[TaskKey, TaskResults]:
                 trials=sorted(earlier.trials + task.trials, key=lambda each: each.trial),
                 errors=earlier.errors + task.errors,
                 reruns=earlier.reruns + task.reruns,
+                missing=earlier.missing + task.missing,
+                models=sorted({*earlier.models, *task.models}),
+                raised=earlier.raised + task.raised,
+                exceptions=sorted({*earlier.exceptions, *task.exceptions}),
+                endings=earlier.endings + task.endings,
+                acted=earlier.acted or task.acted,
             )
     return dict(sorted(tasks.items()))

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ...core.result import Result, TaskKey, Trial, final
+from ...core.episode import Ending
+from ...core.result import Result, Spent, TaskKey, Trial, final
 from ..summary import Gating
 
 
@@ -24,6 +26,26 @@ class TaskResults:
     agent: str = ""
     max_steps: int | None = None
     digests: dict[str, str] = field(default_factory=dict)
+    #: The number of its planned trials that have no result at all.
+    missing: int = 0
+    #: The models that its episodes called.
+    models: list[str] = field(default_factory=list)
+    #: Each exception that the agent raised, and their digests, which a baseline keeps instead.
+    raised: list[str] = field(default_factory=list)
+    exceptions: list[str] = field(default_factory=list)
+    #: How each trial ended, and whether the agent may have acted in any. Only a run tells these.
+    endings: list[Ending] = field(default_factory=list)
+    acted: bool = False
+
+    @property
+    def episodes(self) -> int:
+        """The number of its trials and errors."""
+        return len(self.trials) + self.errors
+
+    @property
+    def successes(self) -> int:
+        """The number of its trials that succeeded, without reruns."""
+        return sum(trial.success for trial in self.trials)
 
     @property
     def passes(self) -> int:
@@ -45,13 +67,30 @@ def by_task(results: Iterable[Result]) -> dict[TaskKey, TaskResults]:
         if trial is not None:
             task.agent = result.agent
             task.digests = result.digests
+            task.models = sorted({*task.models, *result.models})
+        if trial is not None and result.ending == "raised" and result.error:
+            task.raised.append(result.error)
+            task.exceptions = sorted({*task.exceptions, exception_digest(result.error)})
         if result.rerun:
             task.reruns.append(trial)
         elif trial is None:
             task.errors += 1
         else:
             task.trials.append(trial)
+            task.endings.append(result.ending)
+            task.acted = task.acted or result.actions != 0  # ``None`` if it acted out of sight
     return tasks
+
+
+def exception_digest(text: str) -> str:
+    """Return an exception's type with a digest of its first line, in which numbers do not count.
+
+    A baseline is committed, so it keeps this and not a message that may hold a path or user data.
+    """
+    first_line = text.partition("\n")[0]
+    without_numbers = re.sub(r"0x[0-9a-f]+|\d+", "0", first_line)
+    digest = hashlib.sha256(without_numbers.encode(errors="backslashreplace")).hexdigest()
+    return f"{first_line.partition(':')[0][:80]} {digest[:8]}"
 
 
 @dataclass(frozen=True)
@@ -89,6 +128,19 @@ class ResultSet:
     #: Why the run ended early.
     stopped: str | None = None
     gating: Gating | None = None
+    #: The tasks that ``--droid-exclude`` left out.
+    excluded: list[str] = field(default_factory=list)
+    spent: Spent | None = None
+
+    @property
+    def has_pass(self) -> bool:
+        """Whether any trial passed or succeeded."""
+        return any(task.passes or task.successes for task in self.tasks.values())
+
+    def models(self, keys: Iterable[TaskKey] | None = None) -> list[str]:
+        """Return the models that were called in these tasks; by default, in all."""
+        tasks = self.tasks.values() if keys is None else [self.tasks[key] for key in keys]
+        return sorted({model for task in tasks for model in task.models})
 
     @property
     def variants(self) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from ...core.result import Result, TaskKey
+from ...core.result import Result, Spent, TaskKey
 from ...core.settings import Settings
 from ..run import RunFolder
 from ..summary import RunSummary
@@ -19,18 +19,33 @@ def of_run(path: Path, summary: RunSummary, results: Sequence[Result]) -> Result
     for selected in summary.selected:
         key = TaskKey(selected.suite, selected.variant, selected.task)
         tasks.setdefault(key, TaskResults([])).max_steps = selected.max_steps
-    stopped = summary.stopped
-    if not stopped and not summary.finished:
-        stopped = "it was killed"
+    for episode in summary.unplayed(results):
+        key = TaskKey(episode.suite, episode.variant, episode.task)
+        tasks.setdefault(key, TaskResults([])).missing += 1
     return ResultSet(
         str(path),
         dict(sorted(tasks.items())),
         conditions=_conditions(summary.settings, results),
         runs=[str(path)],
         shard=None if summary.shard == (1, 1) else summary.shard,
-        stopped=stopped,
+        stopped=_why_stopped(summary, tasks),
         gating=summary.gating,
+        excluded=summary.excluded,
+        spent=Spent.of(results),
     )
+
+
+def _why_stopped(summary: RunSummary, tasks: dict[TaskKey, TaskResults]) -> str | None:
+    """Return why a run is unfinished, or ``None`` if it went through all that it planned."""
+    if summary.stopped:
+        return summary.stopped
+    if not summary.finished:
+        return "it was killed"
+    # A run that release 18fdb08 began has only the number of its planned episodes.
+    known = sum(task.episodes + task.missing for key, task in tasks.items() if key == key.of_test)
+    if summary.resumed and known < summary.planned:
+        return f"it was resumed, and has {known} of its {summary.planned} planned episodes"
+    return None
 
 
 def of_folder(path: Path) -> ResultSet:
