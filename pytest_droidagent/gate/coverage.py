@@ -108,9 +108,9 @@ class Coverage:
 
     def _doubts_about_baseline(self, baseline: ResultSet) -> list[str]:
         candidate = self._candidate
-        found = []
         if not candidate.tasks and candidate.shard:
-            return found
+            return []
+        found = []
         # The kind of a remote worker's device is known only once it has played.
         unlike = differences(baseline, replace(candidate, tasks={}))
         if unlike:
@@ -121,8 +121,6 @@ class Coverage:
             if self.pairing.new and set(baseline.variants).isdisjoint(candidate.variants):
                 text += f" It holds {listed(baseline.variants)}, not {listed(candidate.variants)}."
             found.append(text)
-        if self.pairing.pairs and not (baseline.has_pass or candidate.has_pass):
-            found.append("No trial passed, in the baseline or now, so no break could have shown.")
         if self._are_both_ours:
             found += self._unexcused_failures()
         if self.rules.require_all:
@@ -168,11 +166,14 @@ class Coverage:
             "Too few trials to gate": [pair.key.task for pair in self._thin],
             "Excluded": self._candidate.excluded,
         }
-        return " ".join(
+        sentences = [
             f"{label}: {listed(names, _NAMES_IN_HEADLINE)}."
             for label, names in by_label.items()
             if names
-        )
+        ]
+        if self._baseline and self.pairing.pairs and not self._baseline.has_pass:
+            sentences.append("No trial of the baseline passed, so no break could show.")
+        return " ".join(sentences)
 
     def notes(self) -> list[str]:
         """Return the sentences on what was left out that decide nothing."""

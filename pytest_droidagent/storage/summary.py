@@ -120,7 +120,7 @@ class RunSummary:
 
     def unplayed(self, results: Iterable[Result]) -> set[Key]:
         """Return the episodes of ``planned_trials`` that have no result."""
-        planned = set()
+        planned: set[Key] = set()
         for task, trials in self.trials_by_task().items():
             planned.update(Key(*task, trial) for trial in trials)
         return planned - {result.key for result in results if not result.rerun}
