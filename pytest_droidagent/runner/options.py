@@ -138,6 +138,13 @@ MIN_SCORE = Option[float | None](
 MIN_SUCCESS = Option[float | None](
     "min-success", "RATE", "Fail if the success rate is under this: 0.8 or 80%%.", parse_rate, None
 )
+MIN_TASK_SUCCESS = Option[float | None](
+    "min-task-success",
+    "RATE",
+    "Fail if any one task's success rate is under this: 0.8 or 80%%.",
+    parse_rate,
+    None,
+)
 
 #: The options that set the gate's ``Rules`` in a run and in ``droidagent compare``, by field.
 RULE_OPTIONS: dict[str, Option[Any]] = {
@@ -148,6 +155,7 @@ RULE_OPTIONS: dict[str, Option[Any]] = {
     "tokens_tolerance": TOKENS_TOLERANCE,
     "min_score": MIN_SCORE,
     "min_success": MIN_SUCCESS,
+    "min_task_success": MIN_TASK_SUCCESS,
 }
 
 # Devices
@@ -372,6 +380,7 @@ GROUPS: dict[str, tuple[Option[Any], ...]] = {
         TOKENS_TOLERANCE,
         MIN_SCORE,
         MIN_SUCCESS,
+        MIN_TASK_SUCCESS,
     ),
     "devices": (
         DEVICE,
