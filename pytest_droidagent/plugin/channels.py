@@ -55,7 +55,20 @@ def _answer(node: Any, channel: Any, number: int, name: str, data: Any) -> None:
     except Exception as error:  # the worker waits for an answer
         failure = f"the controller could not answer {name}: {describe(error)}"
     with suppress(OSError):  # the worker may have crashed since
-        channel.send((number, reply, failure))
+        channel.send(_sendable((number, reply, failure)))
+
+
+def _sendable(data: Any) -> Any:
+    """Escape the lone surrogates in plain data, such as half an emoji, which execnet refuses."""
+    if isinstance(data, str):
+        return data.encode(errors="backslashreplace").decode()
+    if isinstance(data, dict):
+        return {_sendable(key): _sendable(value) for key, value in data.items()}
+    if isinstance(data, list):
+        return [_sendable(value) for value in data]
+    if isinstance(data, tuple):
+        return tuple(_sendable(value) for value in data)
+    return data
 
 
 def receive_collected(node: Any) -> Any:
@@ -87,7 +100,7 @@ class LineToController:
         with self._lock:
             number = next(self._numbers)
             try:
-                self._channel.send((number, *encode_request(request)))
+                self._channel.send(_sendable((number, *encode_request(request))))
                 answered, reply, failure = self._channel.receive()
                 while answered != number:  # a timeout had interrupted the request before
                     answered, reply, failure = self._channel.receive()

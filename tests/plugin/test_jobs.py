@@ -330,3 +330,10 @@ def test_a_crash_after_a_stored_episode_does_not_play_it_again(project):
     )
     project.run(IDLE, "-n1").assert_outcomes(failed=1)
     assert outcomes(project) == {"T0-0": ["failure"]}
+
+
+def test_half_an_emoji_in_an_exception_reaches_the_controller(project):
+    use_quick_tasks(project, 5)
+    project.write("odd.py", r"def agent(goal): raise ValueError('half \ud83d')")
+    project.run("--droid-agent=odd:agent", "-n1").assert_outcomes(failed=1)
+    assert [line["error"] for line in project.metrics()] == [r"ValueError: half \ud83d"]
