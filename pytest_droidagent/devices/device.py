@@ -6,7 +6,7 @@ import re
 import shlex
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -18,10 +18,11 @@ from ..core.episode import DeviceInfo, DeviceKind
 from ..core.errors import DeviceError, InvalidAction
 from ..core.screen import Screen
 from ..core.secrets import mask
-from . import apps, capture, dumpsys, gestures, launching
+from . import apps, capture, clipboard, dumpsys, gestures, launching
 from .capture import BadCapture, Observer, Releasable, UnreadScreen
 from .dumps import AdbObserver
 from .link import Completed, DeviceCommandError, Link, for_message
+from .resident_server import ResidentServer
 from .settle import Settling
 
 _STAGED_APK = "/data/local/tmp/droidagent.apk"
@@ -239,20 +240,64 @@ class Device:
         self.shell(command, check=True)
 
     def _type(self, action: Action, screen: Screen) -> None:
-        commands = gestures.typing(action.text or "")
-        if action.clear_text:
-            commands.insert(0, gestures.CLEAR)
-        if action.ends_with_enter:
-            commands.append(gestures.ENTER)
+        """Focus the field, if one is named, and enter the text by keys or by pasting it."""
+        text = action.text or ""
+        if len(text) > gestures.MAX_TEXT:
+            raise InvalidAction(
+                f"the text has {len(text)} characters; the limit is {gestures.MAX_TEXT}"
+            )
         point = action.point(screen)
         focused_screen = self._focus(point, screen) if point else screen
+        has_focus = focused_screen is None or _has_focused_field(focused_screen)
+        before = focused_screen or screen
+        clear = [gestures.CLEAR] if action.clear_text else []
+        enter = [gestures.ENTER] if action.ends_with_enter else []
+
+        if not gestures.keyless_character(text):
+            self._send([*clear, *gestures.typing(text), *enter])
+            # Some apps take keys with no field in focus, so only the screen can tell.
+            if not has_focus and self._still_shows(before):
+                raise InvalidAction("the text went nowhere: no text field had the focus")
+            return
+
+        # Agents end a text with a new line to submit it, which only the key does.
+        pasted = text.rstrip("\n")
+        with self._on_clipboard(pasted):
+            self._send([*clear, gestures.PASTE])
+        self._send([*gestures.typing(text.removeprefix(pasted)), *enter])
+        may_end_as_it_was = has_focus and action.clear_text
+        if not may_end_as_it_was and self._still_shows(before):
+            raise InvalidAction("the text went nowhere: it was pasted, and no text field took it")
+
+    def _send(self, commands: list[str]) -> None:
         for start in range(0, len(commands), _COMMANDS_A_TRIP):
             self._input(" && ".join(commands[start : start + _COMMANDS_A_TRIP]))
-        if focused_screen is None or focused_screen.partial or _has_focused_field(focused_screen):
-            return
-        # Some apps take keys with no field in focus, so only the screen can tell.
-        if self._observe().same_as(focused_screen):
-            raise InvalidAction("the text went nowhere: no text field had the focus")
+
+    def _still_shows(self, before: Screen) -> bool:
+        """Whether the screen is known to be as it was."""
+        return not before.partial and self._observe().same_as(before)
+
+    @contextmanager
+    def _on_clipboard(self, text: str) -> Iterator[None]:
+        """Put text on the clipboard for the length of the block, or raise ``InvalidAction``."""
+        refusal = (
+            f"nothing was typed: adb types only printable ASCII, so text with "
+            f"{gestures.keyless_character(text)!r} is pasted through uiautomator2's resident server"
+        )
+        if self.info.kind == "physical" and self.observer.method != "resident":
+            raise InvalidAction(
+                f"{refusal}. Its port is open to the network, so a physical phone runs it only "
+                "with --droid-observe resident"
+            )
+        is_running = ResidentServer(self.link).answers()
+        try:
+            with (
+                nullcontext() if is_running else self.ui_automation_released(),
+                clipboard.holding(self.link, text),
+            ):
+                yield
+        except clipboard.NoClipboard as lack:
+            raise InvalidAction(f"{refusal}, but {lack}") from None
 
     def _focus(self, point: tuple[int, int], screen: Screen) -> Screen | None:
         """Tap a field and wait until it takes keys. Return the screen then, if it was looked at."""

@@ -5,13 +5,13 @@ import shlex
 
 from ..core.action import DEFAULT_SECONDS, Action, locate
 from ..core.element import Bounds, Point
-from ..core.errors import InvalidAction
 from ..core.screen import Screen
 
 MAX_TEXT = 10_000
 #: A word, cut at 40 characters, with the space after it.
 _WORD = re.compile(r"[^ ]{1,40} ?| ")
 ENTER = "input keyevent KEYCODE_ENTER"
+PASTE = "input keyevent KEYCODE_PASTE"
 HOME = "input keyevent KEYCODE_HOME"
 #: Ctrl+A, then Delete.
 CLEAR = "input keycombination 113 29 && input keyevent KEYCODE_DEL"
@@ -96,18 +96,17 @@ def _area(action: Action, screen: Screen) -> Bounds:
     return element.bounds.clip(whole) if element else whole
 
 
+def keyless_character(text: str) -> str | None:
+    """Return the first character that no key types. The Tab key, for one, moves the focus."""
+    found = re.search(r"[^ -~\n]", text)
+    return found[0] if found else None
+
+
 def typing(text: str) -> list[str]:
-    """Return the commands that type exactly ``text``. A line break is the Enter key.
+    """Return the commands that type ``text``, which has no keyless character. A new line is Enter.
 
     Each word has its own command: android_world found that long strings arrive out of order.
     """
-    if len(text) > MAX_TEXT:
-        raise InvalidAction(f"the text has {len(text)} characters; the limit is {MAX_TEXT}")
-    foreign = re.search(r"[^ -~\n]", text)
-    if foreign:
-        raise InvalidAction(
-            f"nothing was typed: adb can type only printable ASCII, and not {foreign[0]!r}"
-        )
     commands = []
     # ``input text`` reads "%s" as a space and has no escape for it, so the two are sent apart.
     for piece in re.split(r"(\n)|(?<=%)(?=s)", text):

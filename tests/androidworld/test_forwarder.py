@@ -57,8 +57,9 @@ def test_an_agent_sees_no_splash_and_types_exactly(device):
         env.execute_action(action("open_app", app_name="PhonePe"))
     env.execute_action(action("open_app", app_name="Contacts"))
     env.execute_action(action("click", index=index_of("Create contact")))
-    with pytest.raises(InvalidAction, match="ASCII"):
-        env.execute_action(action("input_text", index=index_of("First name"), text="Zoë"))
+    env.execute_action(action("input_text", index=index_of("Last name"), text="Straße 你好 5%s"))
+    assert device.observe().find(hint="Last name").text == "Straße 你好 5%s"
+    assert forwarder.is_on(device)
     env.execute_action(action("input_text", index=index_of("First name"), text="Mary 100%s Ann"))
     assert device.observe().find(hint="First name").text == "Mary 100%s Ann"
 

@@ -6,7 +6,7 @@ import string
 
 import pytest
 
-from pytest_droidagent import DeviceError, InvalidAction
+from pytest_droidagent import Action, DeviceError, InvalidAction
 
 
 @pytest.fixture
@@ -43,6 +43,40 @@ def test_actions_have_android_worlds_meaning(device, sent, action, commands):
     assert sent == commands
 
 
+@pytest.mark.parametrize(
+    ("action", "command"),
+    [
+        (Action("drag", x=5, y=600, to_x=70, to_y=800), "swipe 5 600 70 800 1000"),
+        (Action("drag", x=5, y=600, to_x=70, to_y=800, seconds=0.25), "swipe 5 600 70 800 250"),
+        (Action("long_press", x=5, y=6, seconds=3), "swipe 5 6 5 6 3000"),
+        (Action("scroll", x=100, y=900, direction="down"), "swipe 100 900 100 0"),
+        (Action("swipe", x=100, y=900, direction="down"), "swipe 100 900 100 2400 500"),
+        (Action("key", keycode="volume_up"), "keyevent KEYCODE_VOLUME_UP"),
+        (Action("key", keycode=67), "keyevent KEYCODE_DEL"),
+    ],
+    ids=repr,
+)
+def test_drags_keys_durations_and_starting_points_are_honoured(device, sent, action, command):
+    device.act(action)
+    assert sent == [command]
+
+
+def test_a_drag_joins_the_middles_of_two_elements(device, sent):
+    screen = device.observe()
+    start = screen.find(text="Markor")
+    end = screen.find(text="Contacts")
+    device.act(Action("drag", start.index, to_index=end.index))
+    assert sent == ["swipe {} {} {} {} 1000".format(*start.bounds.center, *end.bounds.center)]
+
+
+def test_a_wait_takes_its_seconds(device, monkeypatch):
+    device.observe()
+    slept = []
+    monkeypatch.setattr("time.sleep", slept.append)
+    device.act(Action("wait", seconds=7))
+    assert slept == [7]
+
+
 def test_a_row_below_the_fold_needs_scrolling(device):
     device.act({"action_type": "open_app", "app_name": "Settings app"})
     assert not device.observe().find(text="Accessibility")
@@ -69,7 +103,11 @@ def test_typed_text_arrives_exactly_and_never_as_syntax(device, phone, editor):
         ({"action_type": "click", "index": 999}, "no element 999"),
         ({"action_type": "click", "index": -1}, "no element -1"),
         ({"action_type": "click", "x": 1080, "y": 0}, "off the 1080x2400 screen"),
-        ({"action_type": "input_text", "text": "Zoë"}, "only printable ASCII, and not 'ë'"),
+        ({"action_type": "input_text", "text": "Zoë"}, "no text field took it"),
+        ({"action_type": "click", "x": 0.5, "y": 0.31}, "pass --droid-coordinates 1"),
+        ({"action_type": "drag", "index": 1, "to_index": 999}, "no element 999"),
+        ({"action_type": "drag", "index": 1, "to_x": 5, "to_y": 2400}, "off the 1080x2400"),
+        ({"action_type": "scroll", "direction": "up", "x": 5, "y": -9}, "off the 1080x2400"),
         ({"action_type": "input_text", "text": "a" * 10_001}, "the limit is 10000"),
         ({"action_type": "input_text", "text": "hello"}, "no text field had the focus"),
         ({"action_type": "open_app", "app_name": "x; reboot"}, "no app is known"),
