@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
@@ -55,6 +56,11 @@ FIELDS_OF_TYPE: dict[str, tuple[str, ...]] = {
     "key": ("keycode",),
 }
 COORDINATES = ("x", "y", "to_x", "to_y")
+_KEYS_WITH_A_TYPE = {
+    "KEYCODE_BACK": "navigate_back",
+    "KEYCODE_HOME": "navigate_home",
+    "KEYCODE_ENTER": "keyboard_enter",
+}
 #: The two values of ``goal_status``, each with the words that agents use for it.
 _GOAL_STATUSES = {
     "complete": (
@@ -122,8 +128,8 @@ class Action:
         return {name: value for name, value in values.items() if value is not None}
 
     def without_place(self) -> Action:
-        """Return the action without the index and the coordinates at which it starts."""
-        return replace(self, index=None, x=None, y=None)
+        """Return the action without its indices and coordinates."""
+        return replace(self, index=None, x=None, y=None, to_index=None, to_x=None, to_y=None)
 
     def element(self, screen: Screen) -> Element | None:
         """Return the element that ``index`` names. Raise ``InvalidAction`` if there is none."""
@@ -149,6 +155,20 @@ class Action:
 
 
 _FIELD_NAMES = [field.name for field in fields(Action)]
+
+
+def plainest_form(action: Action) -> Action:
+    """Return a form that is equal for actions which differ only in their spelling."""
+    if action.action_type == "key" and action.keycode in _KEYS_WITH_A_TYPE:
+        return Action(_KEYS_WITH_A_TYPE[action.keycode])
+    given = action.to_dict()
+    if action.action_type == "input_text":
+        given["press_enter"] = action.ends_with_enter
+    if action.seconds == DEFAULT_SECONDS:
+        del given["seconds"]
+    if action.app_name:
+        given["app_name"] = action.app_name.lower()
+    return Action(**{name: value for name, value in given.items() if not _is_blank(value)})
 
 
 def locate(index: int | None, x: float | None, y: float | None, screen: Screen) -> Point | None:
@@ -198,11 +218,17 @@ def read_exactly(value: object) -> Action:
     action = Action(**given)
     _check_required_fields(action)
     _check_places(action)
+    if action.action_type == "input_text" and _has_half_a_character(value.get("text")):
+        raise InvalidAction("the text has half a surrogate pair, which is no character")
     unused = unused_fields(given)
     if unused:
         takes = ", ".join(FIELDS_OF_TYPE[action.action_type]) or "no field"
         raise InvalidAction(f"{action.action_type} cannot use {unused[0]}: it takes {takes}")
     return action
+
+
+def _has_half_a_character(text: object) -> bool:
+    return isinstance(text, str) and re.search(r"[\ud800-\udfff]", text) is not None
 
 
 def unused_fields(given: Mapping[str, Any]) -> list[str]:

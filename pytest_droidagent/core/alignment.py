@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import zip_longest
 from typing import Generic, Literal, Self, TypeVar
 
+from .action import plainest_form
 from .comparison import Difference, find_difference
 from .element import Element, Point
 from .episode import Episode, Step
 from .screen import Screen
-from .touch import same_touch, touch_point, touched_control
+from .touch import finger_path, same_touch, touch_point, touched_control
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,11 @@ class Moment:
     def point(self) -> Point | None:
         """Where the step touched the screen."""
         return touch_point(self.step, self.screen) if self.step else None
+
+    @property
+    def path(self) -> tuple[Point, ...]:
+        """The places that the step named: one for a tap, and two for a drag."""
+        return finger_path(self.step, self.screen) if self.step else ()
 
     @property
     def control(self) -> Element | None:
@@ -85,12 +91,13 @@ class Pair(Generic[M]):
 
     @property
     def same_point(self) -> bool:
-        """Whether both touched the same place, or neither touched the screen."""
+        """Whether both touched the same places, or neither touched the screen."""
         if self.a is None or self.b is None:
             return False
-        if self.a.point is None or self.b.point is None:
-            return self.a.point == self.b.point
-        return same_touch(self.a.point, self.b.point, self.a.screen)
+        if len(self.a.path) != len(self.b.path):
+            return False
+        places = zip(self.a.path, self.b.path, strict=True)
+        return all(same_touch(one, other, self.a.screen) for one, other in places)
 
 
 @dataclass(frozen=True)
@@ -178,30 +185,30 @@ def _action_key(moment: Moment) -> Hashable:
         return None
     if action.action_type == "status":
         return "status", action.goal_status == "infeasible"
-    if moment.point:
+    if moment.path:
         action = action.without_place()
-    return replace(
-        action,
-        app_name=action.app_name.lower() if action.app_name else None,
-        clear_text=bool(action.clear_text),
-        press_enter=action.press_enter is not False,
-    )
+    return plainest_form(action)
 
 
 def _control_key(moment: Moment) -> Hashable:
     """Return a value that is equal for touches on one control, even if it has moved.
 
-    A control is known by its id, its labels, and its place among those that share both.
+    A drag's is equal only if it also ends on the same control.
     """
-    control = moment.control
-    if control is None:
+    if moment.control is None:
         return None
+    controls = [touched_control(moment.screen, point) for point in moment.path]
+    return tuple(_identity(control, moment.screen) for control in controls if control)
+
+
+def _identity(control: Element, screen: Screen) -> Hashable:
+    """Return a control's id, its labels, and its place among those that share both."""
     labels = _labels_within(control)
     if not labels:
         return control.resource_id, control.bounds
     lookalikes = [
         node
-        for node in moment.screen.nodes
+        for node in screen.nodes
         if node.resource_id == control.resource_id and _labels_within(node) == labels
     ]
     return control.resource_id, labels, lookalikes.index(control)

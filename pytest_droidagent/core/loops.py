@@ -11,11 +11,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .action import Action
+from .action import Action, plainest_form
 from .element import Point
 from .episode import Episode
 from .screen import Screen
-from .touch import same_touch, touch_point
+from .touch import finger_path, same_touch
+
+#: A page may take its time to load, so this many waits in a row are no loop.
+PATIENT_WAITS = 3
 
 
 @dataclass(frozen=True)
@@ -32,18 +35,29 @@ class _Move(NamedTuple):
 
     before: int | None
     action: Action
-    point: Point | None
+    path: tuple[Point, ...]
     after: int | None
 
 
-def find_loops(episode: Episode) -> list[Loop]:
+def find_loops(episode: Episode, patient_waits: int = PATIENT_WAITS) -> list[Loop]:
     """Return the steps that belong to loops, in order. The episode may still be going on."""
     screen_numbers = _number_screens(episode.screens)
     moves = list(_moves(episode, screen_numbers))
     loops = {}
     for loop in (*_laps(moves, screen_numbers), *_toggles(moves, episode.screens)):
         loops[loop.index] = loop
-    return [loops[index] for index in sorted(loops)]
+    excused = set(_first_waits(episode, patient_waits))
+    return [loops[index] for index in sorted(loops) if index not in excused]
+
+
+def _first_waits(episode: Episode, count: int) -> Iterator[int]:
+    """Yield the indices of the first ``count`` steps of each run of waits."""
+    in_a_row = 0
+    for index, step in enumerate(episode.steps):
+        is_wait = step.action is not None and step.action.action_type == "wait"
+        in_a_row = in_a_row + 1 if is_wait else 0
+        if 0 < in_a_row <= count:
+            yield index
 
 
 def stalled_steps(episode: Episode) -> list[int]:
@@ -84,20 +98,25 @@ def _moves(episode: Episode, screen_numbers: list[int]) -> Iterator[_Move | None
             yield None
             continue
 
-        point = touch_point(step, screen)
-        if point:
+        points = finger_path(step, screen)
+        path = tuple(_first_touch_near(point, known_points, screen) for point in points)
+        if path:
             action = action.without_place()
-            nearby = [known for known in known_points if same_touch(point, known, screen)]
-            if nearby:
-                point = nearby[0]
-            else:
-                known_points.append(point)
 
-        move = _Move(screen_numbers[index], action, point, after=None)
+        move = _Move(screen_numbers[index], plainest_form(action), path, after=None)
         # Where no screen followed, the step is taken to have done what it did before.
         if index + 1 < len(screen_numbers):
             led_to[move] = screen_numbers[index + 1]
         yield move._replace(after=led_to.get(move))
+
+
+def _first_touch_near(point: Point, known_points: list[Point], screen: Screen) -> Point:
+    """Return the known point that is the same touch. If there is none, this one becomes known."""
+    for known in known_points:
+        if same_touch(point, known, screen):
+            return known
+    known_points.append(point)
+    return point
 
 
 def _laps(moves: list[_Move | None], screen_numbers: list[int]) -> Iterator[Loop]:

@@ -11,7 +11,9 @@
 """
 
 import math
+from typing import Literal
 
+from .action import Action, locate
 from .element import Element, Point, name_of
 from .episode import Step
 from .errors import InvalidAction
@@ -35,6 +37,38 @@ def touch_point(step: Step, screen: Screen) -> Point | None:
         return None
 
 
+def finger_path(step: Step, screen: Screen) -> tuple[Point, ...]:
+    """Return the places that a step named: a tap's, a drag's two, or a scroll's starting point."""
+    action = step.action
+    start = touch_point(step, screen)
+    if action is None:
+        return (start,) if start else ()
+    try:
+        start = start or locate(None, action.x, action.y, screen)
+        end = _drag_end(action, screen)
+    except InvalidAction:
+        return ()
+    return tuple(point for point in (start, end) if point)
+
+
+def _drag_end(action: Action, screen: Screen) -> Point | None:
+    """Like ``Action.end_point``, but it may be off the screen, as in a recorded drag."""
+    if action.to_x is None or action.to_y is None:
+        return action.end_point(screen)
+    return int(action.to_x), int(action.to_y)
+
+
+def axis_of_movement(step: Step, screen: Screen) -> Literal["vertical", "horizontal"] | None:
+    """Return along which axis a scroll, a swipe or a drag mostly moved; else ``None``."""
+    action = step.action
+    if action and action.action_type in ("scroll", "swipe"):
+        return "vertical" if action.direction in ("up", "down") else "horizontal"
+    match finger_path(step, screen):
+        case (x, y), (to_x, to_y):
+            return "vertical" if abs(to_y - y) >= abs(to_x - x) else "horizontal"
+    return None
+
+
 def same_touch(a: Point, b: Point, screen: Screen) -> bool:
     """Whether two touches are too close together to mean different things."""
     return math.dist(a, b) <= JITTER * screen.size[0]
@@ -52,7 +86,7 @@ def touched_control(screen: Screen, point: Point) -> Element | None:
     """
     topmost_first = nodes_under(screen, point)[::-1]
     for node in topmost_first:
-        if _takes_touches(node):
+        if takes_touches(node):
             return node
     return _smallest(topmost_first)
 
@@ -65,7 +99,7 @@ def aimed_control(screen: Screen, point: Point) -> Element | None:
     width, height = screen.size
     largest = LARGEST_CONTROL * width * height
     small = [node for node in nodes_under(screen, point) if node.bounds.area < largest]
-    candidates = [node for node in small if _takes_touches(node)] or small
+    candidates = [node for node in small if takes_touches(node)] or small
     innermost = [node for node in candidates if not _encloses_another(node, candidates)]
     # Of two with one rectangle, the later is inside the earlier or is drawn over it.
     return _centred_or_smallest(innermost[::-1], point)
@@ -106,7 +140,8 @@ def _is_on_or_inside(point: Point, node: Element) -> bool:
     return left <= x <= right and top <= y <= bottom
 
 
-def _takes_touches(node: Element) -> bool:
+def takes_touches(node: Element) -> bool:
+    """Whether a tap or a long press on the view itself does something."""
     return node.clickable or node.long_clickable or node.editable
 
 

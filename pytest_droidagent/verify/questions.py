@@ -12,13 +12,13 @@ from ..core.element import Element, Point, short_class, short_id
 from ..core.episode import Episode, Step
 from ..core.loops import Loop, find_loops
 from ..core.screen import Screen, encoded_screenshot
-from ..core.touch import touch_point
+from ..core.touch import finger_path, touch_point, touched_label
 from .prompts import one_line
 from .regions import Regions, find_nodes, find_regions, leaves
 from .trace import Label, Trace
 
 #: The kinds of action that a model can be asked about, with their types.
-ACTIONS = {"click": TAPS, "input": ("input_text",)}
+ACTIONS = {"click": (*TAPS, "drag"), "input": ("input_text", "key")}
 MAX_LABELS = 8
 
 
@@ -65,7 +65,7 @@ def questions(trace: Trace, actions: Collection[str]) -> list[Question]:
         question = Question(
             index,
             step.turn,
-            action=_action_for_model(step),
+            action=_action_for_model(step, screen),
             shown=str(step).removeprefix(f"{step.turn}. "),
             subtask=step.subtask,
             error=step.error,
@@ -98,7 +98,7 @@ def _point_of_effect(step: Step, screen: Screen) -> Point | None:
     return None
 
 
-def _action_for_model(step: Step) -> str:
+def _action_for_model(step: Step, screen: Screen) -> str:
     """Put an action into words without its index or pixels, which mean nothing to the judge."""
     if step.action is None:
         if step.error:
@@ -107,7 +107,20 @@ def _action_for_model(step: Step) -> str:
     arguments = step.action.without_place().to_dict()
     words = [arguments.pop("action_type")]
     words += [f"{name}={value!r}" for name, value in arguments.items()]
+    path = finger_path(step, screen)
+    if len(path) == 2 and all(screen.size):
+        words.append(f"from {_place_for_model(path[0], screen)}")
+        words.append(f"to {_place_for_model(path[1], screen)}")
     return " ".join(words)
+
+
+def _place_for_model(point: Point, screen: Screen) -> str:
+    """Say where a drag starts or ends, in shares of the screen and by the words there."""
+    x, y = point
+    width, height = screen.size
+    place = f"{x / width:.0%} across and {y / height:.0%} down"
+    label = touched_label(screen, point)[:100]
+    return f"{place} (on {label!r})" if label else place
 
 
 def _explain_loop(loop: Loop, episode: Episode) -> str:

@@ -31,6 +31,23 @@ def test_values_are_coerced_as_android_world_does():
         ({"action_type": "scroll", "direction": "sideways"}, "must be one of"),
         ({"action_type": "open_app"}, "needs app_name"),
         (Action("fly"), "unknown action_type"),
+        (Action("drag", 1), "needs to_index, or to_x and to_y"),
+        (Action("drag", to_index=1), "needs an index, or x and y"),
+        (Action("drag", 1, to_x=1), "to_x and to_y go together"),
+        (Action("drag", 1, to_index=2, to_x=1, to_y=1), "not both"),
+        (Action("key"), "needs keycode"),
+        (Action("key", keycode="DELL"), "no key 'DELL'. Did you mean DEL"),
+        (Action("key", keycode="DEL; reboot"), "no key"),
+        (Action("key", keycode="0"), "no key with the number 0"),
+        (Action("wait", seconds=61), "from 0 to 60"),
+        (Action("wait", seconds=-1), "from 0 to 60"),
+        (Action("status", goal_status="in progress"), "must be complete or infeasible"),
+        (Action("input_text", text=""), "needs text"),
+        (Action("input_text", text="a\ud800"), "half a surrogate pair"),
+        (Action("click", 1, seconds=2), "click cannot use seconds"),
+        (Action("click", 1, text="OK"), "click cannot use text"),
+        (Action("keyboard_enter", keycode="DEL"), "cannot use keycode: it takes no field"),
+        (Action("navigate_back", 0), "cannot use index"),
     ],
 )
 def test_an_invalid_action_names_its_fault(reply, cause):
@@ -38,10 +55,40 @@ def test_an_invalid_action_names_its_fault(reply, cause):
         Action.parse(reply)
 
 
+@pytest.mark.parametrize(
+    ("given", "meant"),
+    [("Infeasible", "infeasible"), ("failed", "infeasible"), ("task_complete", "complete")],
+)
+def test_a_goal_status_is_read_for_what_it_means(given, meant):
+    assert Action.parse(Action("status", goal_status=given)).goal_status == meant
+
+
+@pytest.mark.parametrize(
+    ("given", "meant"),
+    [("67", "DEL"), ("keycode_7", "7"), (7, "0"), (187, "APP_SWITCH"), (304, "DEMO_APP_4")],
+)
+def test_a_key_is_given_by_name_or_number(given, meant):
+    assert Action.parse({"action_type": "key", "keycode": given}).keycode == f"KEYCODE_{meant}"
+
+
+def test_a_model_may_fill_the_unused_fields_with_blanks():
+    blanks = {"text": "", "direction": "", "keycode": "", "goal_status": "", "clear_text": False}
+    assert Action.parse({"action_type": "click", "index": 0, **blanks}).index == 0
+
+
+def test_pixels_are_whole_and_shares_are_kept():
+    assert (
+        Action.parse(Action("click", x=540.5, y="7.9")).to_dict()
+        == Action("click", x=540, y=7).to_dict()
+    )
+    assert Action.parse(Action("click", x=0.5, y=1.0)) == Action("click", x=0.5, y=1)
+
+
 def test_any_reply_is_an_action_or_invalid():
     rng, valid = random.Random(3), 0
     keys = ["index", "x", "y", "text", "direction", "app_name", "clear_text", 7]
-    values = [None, 1, -1.5, "2", "up", "\ud800", [], {}, True, float("nan"), b"x"]
+    keys += ["to_index", "to_x", "to_y", "seconds", "keycode", "goal_status"]
+    values = [None, 1, -1.5, 0.5, "2", "up", "\ud800", [], {}, True, float("nan"), b"x"]
     for _ in range(2000):
         reply = {rng.choice(keys): rng.choice(values) for _ in range(rng.randrange(3))}
         try:

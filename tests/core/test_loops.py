@@ -117,6 +117,31 @@ def test_every_loop_repeats_an_earlier_step_and_stays_found():
     assert found > 300
 
 
+def on_one_screen(*actions):
+    return episode([screen("A")] * (len(actions) + 1), actions)
+
+
+def test_waiting_is_a_loop_only_from_the_fourth_time_in_a_row():
+    wait = Action("wait")
+    assert looping(on_one_screen(wait, wait, wait, tap(100), wait, wait, wait)) == []
+    assert looping(on_one_screen(*[wait] * 5)) == [3, 4]
+    assert looping(on_one_screen(tap(100), wait, tap(100), wait)) == [2]
+
+
+def test_a_drag_repeats_another_only_if_both_ends_do():
+    def drag(x, to_x):
+        return Action("drag", x=x, y=500, to_x=to_x, to_y=500)
+
+    assert looping(on_one_screen(drag(100, 900), drag(105, 895))) == [1]
+    assert looping(on_one_screen(drag(100, 900), drag(100, 500), drag(500, 900))) == []
+
+
+def test_a_key_repeats_only_itself_or_the_action_that_presses_it():
+    back = Action("key", keycode="KEYCODE_BACK")
+    delete = Action("key", keycode="KEYCODE_DEL")
+    assert looping(on_one_screen(back, delete, Action("navigate_back"))) == [2]
+
+
 def test_the_loop_in_a_real_appagent_run(captures):
     [folder] = captures.glob("appagent-settings/darkmode-zh*")
     steps = json.loads((folder / "steps.json").read_bytes())["steps"]

@@ -26,6 +26,9 @@ _RESULTS = {True: "passed", False: "FAILED", None: "unverified"}
 class AgentS2:
     """Plays one episode. It ends that by its own judgement, and never sees the task's check."""
 
+    #: A run's ``--droid-coordinates`` is not for this agent.
+    coordinates = "pixels"
+
     def __init__(self, client: Client, memory: Memory, text_only: bool = False) -> None:
         self.client = client
         self.memory = memory
@@ -71,7 +74,8 @@ class AgentS2:
         steps = self._trail.steps
         steps.append(Step(len(steps) + 1, taken.action))
         self._trail.screens[-1:] = [taken.before, after]
-        loops = find_loops(self._trail)
+        # A wait that changes nothing makes S2 plan again anyway, and cassettes hold this reason.
+        loops = find_loops(self._trail, patient_waits=0)
         if not loops or loops[-1].index != len(steps) - 1:
             return None
         self._trail = Episode(task="")  # the way out may begin with a step of the loop

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ...core.element import Element, short_id
+from ...core.touch import axis_of_movement
+from ..checks import Moment
 from ..model import Check, Entry, Never, Selector, State
 from ..selecting import list_item, wording
 from .example import CONFIRMING, NOT_UNDONE, UNDOING, ButtonTap, Change, Example, is_search
@@ -61,6 +63,16 @@ def _opens_folder(example: Example, index: int, row: Mention) -> bool:
     return example.same_page(index, after) and row.paths <= paths_of(example.mentions[after])
 
 
+def _scrolls(moment: Moment) -> bool:
+    """Whether the step moves a list. A drag to the side may well dismiss a row instead."""
+    step = moment.step
+    if step is None or step.action is None:
+        return False
+    if step.action.action_type == "scroll":
+        return True
+    return axis_of_movement(step, moment.screen) == "vertical"
+
+
 def _follow_pick(example: Example, picked: int, row: Mention) -> Removal | None:
     """Return the removal of a picked row, if its list is seen again without it."""
     count = len(example.find(row.selector, picked))
@@ -69,8 +81,7 @@ def _follow_pick(example: Example, picked: int, row: Mention) -> Removal | None:
         after = index + 1
         if not example.same_page(picked, after) or not example.holds(checks_of(context), after):
             continue
-        step = example.moments[index].step
-        if step and step.action and step.action.action_type == "scroll":
+        if _scrolls(example.moments[index]):
             return None  # What left the screen need not have left the list.
         # A row that reads alike can scroll into its place, so the buttons count as well.
         is_gone = len(example.find(row.selector, after)) < count

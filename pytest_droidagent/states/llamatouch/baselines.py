@@ -3,10 +3,11 @@
 import math
 from typing import NamedTuple
 
-from ...core.action import TAPS
+from ...core.action import TAPS, plainest_form
 from ...core.element import Bounds, short_class
 from ...core.episode import Episode, Step
 from ...core.screen import Screen
+from ...core.touch import axis_of_movement
 
 #: Two taps agree if they are no further apart than this, in shares of the screen's sides.
 _NEAR = 0.14
@@ -46,19 +47,23 @@ def _moves(episode: Episode) -> list[_Move]:
 
 
 def _agree(wanted: _Move, done: _Move) -> bool:
-    kind = _kind(wanted.step)
-    if kind is None or kind != _kind(done.step):
+    kind = _kind(wanted)
+    if kind is None or kind != _kind(done):
         return False
     return kind != "tap" or _taps_agree(wanted, done)
 
 
-def _kind(step: Step) -> str | None:
+def _kind(move: _Move) -> str | None:
     """Return what is compared of an action: not its text, nor a swipe's way along its axis."""
-    action = step.action
+    action = move.step.action
     if action is None:
         return None
-    if action.action_type in ("scroll", "swipe"):
-        return "vertical" if action.direction in ("up", "down") else "horizontal"
+    action = plainest_form(action)
+    axis = axis_of_movement(move.step, move.screen)
+    if axis:
+        return axis
+    if action.action_type == "key":
+        return action.keycode
     if action.action_type == "status":
         return "infeasible" if action.goal_status == "infeasible" else "complete"
     return "tap" if action.action_type in TAPS else action.action_type
