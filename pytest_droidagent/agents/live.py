@@ -6,10 +6,11 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from ..core.action import Action
+from ..core.action import Action, read_exactly
+from ..core.coordinates import PIXELS, Scale, unscaled_hint
 from ..core.element import name_of
 from ..core.episode import Ending, Episode, Step
-from ..core.errors import HarnessError, InvalidAction
+from ..core.errors import HarnessError, InvalidAction, describe
 from ..core.screen import Screen
 from ..devices.device import Device
 from ..tasks.instance import TaskInstance
@@ -43,7 +44,11 @@ class LiveEpisode:
         self.outage: HarnessError | None = None
         #: Returns the settled screen. A black box's watcher puts its own function here.
         self.look: Callable[[], Screen] = self._settled_screen
+        #: Returns the scale of the agent's coordinates, which may change from step to step.
+        self.scale: Callable[[], Scale] = lambda: PIXELS
         self._screen: Screen | None = None
+        #: Whether the agent gave coordinates, and they were taken as pixels.
+        self._took_pixels = False
         self._thinking_since = time.monotonic()
 
     def turns(self) -> Iterator[int]:
@@ -83,7 +88,7 @@ class LiveEpisode:
 
     def observe(self) -> Screen:
         """Return the settled screen, on which the next step is taken."""
-        with self.on_device():
+        with self.on_device(), _blaming_the_harness():
             self._screen = self.look()
         return self._screen
 
@@ -113,12 +118,19 @@ class LiveEpisode:
         screen = self.screen
         step = self.record(None)
         try:
-            step.action = Action.parse(reply)
+            step.action = self._in_pixels(read_exactly(reply), screen)
             self._carry_out(step.action, step, screen)
         except InvalidAction as error:
             step.error = str(error)
         self.announce(step)
         return step
+
+    def _in_pixels(self, action: Action, screen: Screen) -> Action:
+        if action.x is None and action.to_x is None:
+            return action
+        scale = self.scale()
+        self._took_pixels = scale == PIXELS
+        return Action.parse(scale.to_pixels(action, screen))
 
     def _carry_out(self, action: Action, step: Step, screen: Screen) -> None:
         if action.action_type == "status":
@@ -132,7 +144,7 @@ class LiveEpisode:
             if step.point:
                 element = action.element(screen)
                 step.target = name_of(element) if element else ""
-            with self.on_device():
+            with self.on_device(), _blaming_the_harness():
                 self.device.act(action)
 
     def announce(self, step: Step) -> None:
@@ -140,8 +152,26 @@ class LiveEpisode:
         for listener in self.listeners:
             listener(step)
 
+    def note_unscaled_taps(self) -> None:
+        """Say in the notes of a failed episode if the agent seems to have meant no pixels."""
+        if self._took_pixels and not self.episode.success:
+            hint = unscaled_hint(self.episode)
+            if hint:
+                self.episode.add_note(hint)
+
     def finish(self) -> None:
         """Take the screen that follows the last step."""
         self.raise_fault()
         self.episode.screens.append(self._keep(self.observe()))
         self.episode.ending = self.ending or "done"
+
+
+@contextmanager
+def _blaming_the_harness() -> Iterator[None]:
+    """Turn an unforeseen exception of our own code into an error, which no score counts."""
+    try:
+        yield
+    except (HarnessError, InvalidAction):
+        raise
+    except Exception as error:
+        raise HarnessError(f"looking or acting broke: {describe(error)}") from error

@@ -30,6 +30,9 @@ class Scripted:
     row that the move's ``within`` selects. It presses Back again if a soft keyboard took the first.
     """
 
+    #: A run's ``--droid-coordinates`` is not for the tasks' solutions.
+    coordinates = "pixels"
+
     def __init__(self, moves: Iterable[Move]) -> None:
         self._moves = list(moves)
         #: How many ends of the list the search for a target has reached.

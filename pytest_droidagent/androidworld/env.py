@@ -183,9 +183,10 @@ class Env(interface.AsyncAndroidEnv):
             if name == "keycode":  # to leave it out would be to press another key
                 continue
             del fields[name]
-            note = f"As in android_world, {action.action_type} made no use of the agent's {name}."
-            if live and note not in live.episode.notes:
-                live.episode.notes.append(note)
+            if live:
+                live.episode.add_note(
+                    f"As in android_world, {action.action_type} made no use of the agent's {name}."
+                )
         return fields
 
     def _perform(self, action: Any, fields: dict[str, Any]) -> None:

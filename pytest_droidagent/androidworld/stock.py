@@ -21,6 +21,7 @@ from android_world.env import actuation, env_launcher
 from android_world.env import android_world_controller as upstream
 from PIL import Image
 
+from ..core.coordinates import PIXELS
 from ..core.element import Element
 from ..core.errors import DeviceError, DroidError, HarnessError, InvalidAction, describe
 from ..core.screen import Screen
@@ -166,7 +167,8 @@ class StockEnv(Env):
         forest, elements = self._source(screen)
         if fields.get("index") in range(len(elements)):  # a trace numbers them in the tree's order
             fields = {**fields, "index": elements[action.index].index}
-        if _upstream_does_it_whole(action):
+        is_scaled = action.x is not None and live is not None and live.scale() != PIXELS
+        if _upstream_does_it_whole(action) and not is_scaled:
             self.device.actuator = partial(self._actuate, action, forest, screen.size)
         try:
             super()._perform(action, fields)
@@ -176,7 +178,7 @@ class StockEnv(Env):
     def _actuate(self, action: Any, forest: Any, size: tuple[int, int]) -> None:
         try:
             actuation.execute_adb_action(action, ui_elements(forest), size, self.controller)
-        except (ValueError, errors.AdbControllerError) as error:
+        except (ValueError, IndexError, errors.AdbControllerError) as error:
             raise InvalidAction(str(error)) from None
 
 

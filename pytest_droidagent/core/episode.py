@@ -195,6 +195,11 @@ class Episode(EpisodeFacts):
             return None
         return not self.screens[index].same_as(self.screens[index + 1])
 
+    def add_note(self, note: str) -> None:
+        """Add a note, unless the episode has it already."""
+        if note not in self.notes:
+            self.notes.append(note)
+
     def void(self, cause: str) -> None:
         """Mark the episode as an error, which no score may count."""
         self.ending = "error"

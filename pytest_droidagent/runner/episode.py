@@ -14,6 +14,7 @@ from ..agents import stepping
 from ..agents.blackbox import play as black_box
 from ..agents.blackbox.command import CommandFailed
 from ..agents.live import CutShort, LiveEpisode
+from ..agents.scaling import scale_of
 from ..androidworld import loading, snapshots
 from ..core.episode import Episode
 from ..core.errors import DeviceError, HarnessError, TaskError, describe
@@ -95,6 +96,7 @@ class Engine:
                 if reward is None:
                     reward = self.states.reward(episode, task, attempt)
                 score(episode, reward, self.settings.scoring)
+                live.note_unscaled_taps()
         except DeviceError as error:
             attempt.device_error = error
             raise
@@ -129,7 +131,11 @@ class Engine:
 
     def _let_agent_act(self, agent: object, live: LiveEpisode, attempt: Attempt) -> None:
         """Play each kind of agent in its own way, until it ends the episode or runs out."""
+        scale = self.values[options.COORDINATES]
+        live.scale = partial(scale_of, agent, scale, live.episode)
         if black_box.is_black_box(agent):
+            if scale and scale.size:
+                live.episode.add_note("--droid-coordinates is unused: a black box sends pixels.")
             with live.on_device():
                 adb = sdk.adb(self.values[options.ADB_PATH])
             black_box.play(

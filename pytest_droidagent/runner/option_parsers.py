@@ -12,6 +12,7 @@ from ..gate.rules import MAX_RERUNS
 from .option import names, number, one_of, whole
 
 if TYPE_CHECKING:
+    from ..core.coordinates import Scale
     from ..core.score import Scoring
     from ..models.meter import Prices
 
@@ -36,6 +37,12 @@ def scoring(values: list[str]) -> Scoring:
     from ..core.score import Scoring
 
     return Scoring.parse(list(names(values)))
+
+
+def coordinates(text: str) -> Scale:
+    from ..core.coordinates import Scale
+
+    return Scale.parse(text)
 
 
 def shard(text: str) -> tuple[int, int]:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     pass
 
 if TYPE_CHECKING:
+    from ..core.coordinates import Scale
     from ..core.score import Scoring
     from ..models.meter import Prices
 
@@ -305,6 +306,14 @@ WATCH = Option(
     "auto",
     shapes_episode=True,
 )
+COORDINATES: Option[Scale | None] = Option(
+    "coordinates",
+    "SCALE",
+    "What the agent's x and y run to: 1, 1000 or WIDTHxHEIGHT. Default: the device's pixels.",
+    parsers.coordinates,
+    None,
+    shapes_episode=True,
+)
 S2_TEXT_ONLY = flag("s2-text-only", "Send s2's model no screenshots.", shapes_episode=True)
 S2_ADVICE = Option[Path | None](
     "s2-advice", "FILE", "Text to add to s2's standing advice.", Path, None, shapes_episode=True
@@ -407,7 +416,7 @@ GROUPS: dict[str, tuple[Option[Any], ...]] = {
         NO_CALL_LOG,
         SECRET,
     ),
-    "particular agents": (WATCH, S2_TEXT_ONLY, S2_ADVICE, S2_MEMORY),
+    "particular agents": (COORDINATES, WATCH, S2_TEXT_ONLY, S2_ADVICE, S2_MEMORY),
     "essential states": (STATES_DIR, STATES_OVERWRITE, STATES_PRUNE),
     "advice and output": (VERIFY, VERIFY_MODEL, AUDIT, PROGRESS),
 }

@@ -8,6 +8,7 @@ import pytest
 
 from pytest_droidagent import Journal
 from pytest_droidagent.androidworld import loading
+from pytest_droidagent.core.errors import HarnessError
 from pytest_droidagent.storage.episodes import read_episode
 
 WIFI = "--droid-tasks=SystemWifiTurnOn"
@@ -105,3 +106,12 @@ def test_t3a_says_that_it_needs_android_world(project, monkeypatch):
 def test_a_journal_refuses_what_would_be_miscounted(misuse):
     with pytest.raises((TypeError, ValueError)):
         misuse(Journal())
+
+
+@pytest.mark.parametrize("method", ["observe", "act"])
+def test_a_bug_in_looking_or_acting_is_not_the_agents(start_episode, device, monkeypatch, method):
+    live = start_episode(device)
+    monkeypatch.setattr(device, method, lambda *arguments: 1 / 0)
+    with pytest.raises(HarnessError, match="ZeroDivisionError"):
+        live.act({"action_type": "navigate_back"})
+    assert live.fault

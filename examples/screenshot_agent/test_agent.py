@@ -1,0 +1,3 @@
+def test_agent(android_task, emulator, agent):
+    episode = emulator.run(agent, android_task)
+    assert episode.success
