@@ -202,6 +202,23 @@ def test_two_success_columns_are_compared_as_variants(write, droidagent):
     assert "PR, main" in output
 
 
+def test_a_floor_that_hangs_on_errors_is_inconclusive(write, droidagent):
+    others = "".join(f"Task{number},1\n" for number in range(8)) + "Hard,0\n"
+    old = write("task,success\n" + ("Wifi,1\n" + others) * 5, "old.csv")
+    new = write("task,success\n" + ("Wifi,error\n" + others) * 5, "new.csv")
+    code, output = droidagent("compare", old, new, "--min-success", "85%")
+    assert code == 3
+    assert "from 80.0% to 90.0%" in output
+
+
+def test_errors_and_near_names_are_told_from_new_tasks(write, droidagent):
+    old = write("task,success\nWifi,1\nBroke,error\nCreateNote,1", "old.csv")
+    new = write("task,success\nWifi,1\nBroke,1\nCreateNotes,1", "new.csv")
+    _, output = droidagent("compare", old, new)
+    assert "Not in the baseline, and so not compared: CreateNotes." in output
+    assert "CreateNotes nearly matches the baseline's CreateNote." in output
+
+
 def result(task="Wifi", outcome="success", **more):
     verdict = {"success": "passed", "failure": "failed", "error": "broken"}[outcome]
     facts = {"suite": "builtin", "variant": "test_a"} | more
