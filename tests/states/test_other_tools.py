@@ -90,3 +90,14 @@ def test_a_switch_without_a_flag_is_learned_by_its_words(make):
 
     source = learn([make.episode(page("Off"), page("On"), actions=[(350, 250)])])
     assert "Lamp says On" in source
+
+
+def test_learning_copes_with_a_flag_that_only_some_screens_record(make):
+    def page(words, **flags):
+        toggle = make.node(words, id="toggle", box=(300, 200, 400, 300), **flags)
+        return make.screen("Lights", "Kitchen", "Lamp", toggle)
+
+    first = page("Dim")
+    first.nodes[-1].unrecorded = frozenset({"checkable", "checked"})
+    episode = make.episode(first, page("Dim", checkable=True, checked=True), actions=[(350, 250)])
+    assert "checked: true" in learn([episode])

@@ -48,6 +48,13 @@ def test_dumps_and_screenshots_in_sibling_folders(tmp_path, dump, image):
         assert found == [tmp_path / image.format(number) for number in (2, 10)]
 
 
+def test_no_screenshot_is_taken_from_what_may_be_another_run(tmp_path):
+    for run in ("first", "second"):
+        write(tmp_path / f"{run}_xml" / "1.xml", DUMP)
+        write(tmp_path / f"{run}_screens" / "1.png", "")
+    assert read_trace(tmp_path / "second_xml").screens[0].screenshot is None
+
+
 def test_two_folders_of_dumps_are_refused(tmp_path):
     write(tmp_path / "xml_before" / "1.xml", DUMP)
     write(tmp_path / "xml_after" / "1.xml", DUMP)
@@ -106,16 +113,20 @@ def test_droidbot_events_lead_through_states_that_are_saved_once(tmp_path):
 
 
 def checkpoint(path, protocol=4, **fields):
-    def switch(on):
-        box = SimpleNamespace(x_min=0, x_max=40, y_min=10, y_max=30)
-        return SimpleNamespace(text="Lamp", bbox_pixels=box, is_checked=on, is_checkable=True)
+    def element(left, **fields):
+        box = SimpleNamespace(x_min=left, x_max=left + 20, y_min=10, y_max=30)
+        return SimpleNamespace(bbox_pixels=box, **fields)
+
+    def row(on):
+        switch = element(20, resource_name="demo:id/switch", is_checked=on, is_checkable=True)
+        return [element(0, text="Lamp"), switch]
 
     data = {
-        "before_element_list": [[switch(False)], [switch(False)], [switch(True)]],
+        "before_element_list": [row(False), row(False), row(True)],
         "before_screenshot": [np.full((80, 40, 3), 7, np.uint8)] * 3,
         "action_output": [
             'Reason: Try.\nAction: {"action_type": "click", "index": 5}',
-            "Reason: It is off.\nAction: {'action_type': 'click', 'index': 0}",
+            "Reason: It is off.\nAction: {'action_type': 'click', 'index': 1}",
             'Reason: It is on.\nAction: {"action_type": "status", "goal_status": "complete"}',
         ],
         "summary": ["The parameter index is out of range.", "Tapped.", "Done."],
@@ -132,10 +143,10 @@ def test_a_checkpoint_has_screens_actions_and_a_reward(tmp_path, protocol):
     assert (episode.task, episode.goal, episode.reward) == ("Lamp", "Light it", 1)
     assert steps(episode) == [
         "1. no action  [invalid: The parameter index is out of range.]",
-        "2. click(x=20, y=20) on 'Lamp'",
+        "2. click(x=30, y=20)",
         "3. status(goal_status='complete')",
     ]
-    assert [screen.nodes[0].checked for screen in episode.screens] == [False, False, True]
+    assert [screen.nodes[-1].checked for screen in episode.screens] == [False, False, True]
     assert episode.screens[0].image.getpixel((39, 79)) == (7, 7, 7)
 
 
@@ -188,7 +199,7 @@ def test_real_m3a_histories(captures):
         for step, screen, entry in zip(episode.steps, episode.screens, logged, strict=True):
             kind = re.search(r'"action_type": "(\w+)"', entry["action_output"] + entry["summary"])
             assert step.error or step.action.action_type == kind[1]
-            assert len(screen.nodes) == len(entry["ui_description"])
+            assert len(screen.nodes[1:]) == len(entry["ui_description"])
 
 
 def test_real_checkpoints_without_screens_cannot_be_judged(captures, droidagent, tmp_path):

@@ -19,7 +19,7 @@ from ..checks import Probe, moments_of
 from ..describing import id_selector
 from ..model import Check, Entry, Never, Selector, State
 from ..params import Params, with_derived
-from ..selecting import Finder, list_item, wording
+from ..selecting import Finder, Unseen, list_item, wording
 from .mentions import Mention, one_for_each_parameter, paths_of
 from .vocabulary import Vocabulary, is_stable, item_numbers
 
@@ -150,16 +150,21 @@ class Example:
         return None
 
     def find(self, selector: Selector, index: int) -> list[Element]:
-        """Return what a selector finds on a screen; nothing, if the screen has no tree."""
-        screen = self.moments[index].screen
-        return Finder(selector, self.params).all(screen) if screen.roots else []
+        """Return what a selector finds on a screen; nothing, if the trace cannot tell."""
+        try:
+            return Finder(selector, self.params).all(self.moments[index].screen)
+        except Unseen:
+            return []
 
     def holds(self, checks: Iterable[Check], index: int) -> bool:
-        """Whether a screen has a tree, and all the checks hold on it."""
+        """Whether a screen has a tree, and all the checks are known to hold on it."""
         moment = self.moments[index]
         if not moment.screen.roots:
             return False
-        return all(Probe(check, self.params).holds(moment) for check in checks)
+        try:
+            return all(Probe(check, self.params).holds(moment) for check in checks)
+        except Unseen:
+            return False
 
     def same_page(self, one: int, other: int) -> bool:
         """Whether the screens with these indices are one page of an app."""

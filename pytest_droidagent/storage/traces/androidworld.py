@@ -155,8 +155,22 @@ def _elements(ui_elements: list[Any] | None) -> dict[int, Element]:
 
 def _screen(elements: dict[int, Element], pixels: object) -> Screen:
     roots = parts.nest_by_bounds(elements.values())
-    partial = None if roots else "the agent kept no elements"
-    return Screen(roots, screenshot=_png(pixels), partial=partial)
+    if not roots:
+        return Screen(screenshot=_png(pixels), partial="the agent kept no elements")
+    return Screen([_common_root(roots)], screenshot=_png(pixels))
+
+
+def _common_root(elements: list[Element]) -> Element:
+    """Put the elements under one invisible parent, through which a switch finds its label.
+
+    android_world keeps only the leaves of a tree.
+    """
+    right = max(element.bounds.right for element in elements)
+    bottom = max(element.bounds.bottom for element in elements)
+    root = Element(Bounds(0, 0, right, bottom), visible=False, children=elements)
+    for element in elements:
+        element.parent = root
+    return root
 
 
 def _png(pixels: object) -> bytes | None:

@@ -73,10 +73,15 @@ def _screenshots(folder: Path, dumps: dict[int, Path]) -> dict[int, Path]:
 
 
 def _image_folder_beside(folder: Path) -> Path | None:
-    """Return the sibling of a folder of dumps that has their screenshots, unmarked if possible."""
+    """Return the sibling of a folder of dumps that has their screenshots, unmarked if possible.
+
+    Where several could be it, as with the folders of several runs, none is taken.
+    """
     folder = folder.resolve()
     if not _DUMP_FOLDER.search(folder.name):
         return None
     siblings = [path for path in sorted(folder.parent.glob("*/")) if path != folder]
     named = [path for path in siblings if _IMAGE_FOLDER.search(path.name)]
-    return min(named, key=lambda path: bool(_MARKED_FOLDER.search(path.name)), default=None)
+    unmarked = [path for path in named if not _MARKED_FOLDER.search(path.name)]
+    candidates = unmarked or named
+    return candidates[0] if len(candidates) == 1 else None
