@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any
 
-from . import keys
+from . import field_values, keys
 from .errors import InvalidAction, did_you_mean, short_repr
+from .field_values import MAX_DIGITS as MAX_DIGITS
+from .field_values import MAX_SECONDS as MAX_SECONDS
+from .field_values import MAX_TEXT_LENGTH as MAX_TEXT_LENGTH
 
 if TYPE_CHECKING:
     from .element import Element, Point
@@ -55,29 +56,13 @@ FIELDS_OF_TYPE: dict[str, tuple[str, ...]] = {
     "drag": (*_PLACE, "to_index", "to_x", "to_y", "seconds"),
     "key": ("keycode",),
 }
-COORDINATES = ("x", "y", "to_x", "to_y")
 _KEYS_WITH_A_TYPE = {
     "KEYCODE_BACK": "navigate_back",
     "KEYCODE_HOME": "navigate_home",
     "KEYCODE_ENTER": "keyboard_enter",
 }
-#: The two values of ``goal_status``, each with the words that agents use for it.
-_GOAL_STATUSES = {
-    "complete": (
-        "complete", "completed", "task_complete", "success", "successful", "succeeded", "done",
-        "finish", "finished",
-    ),
-    "infeasible": (
-        "infeasible", "task_infeasible", "impossible", "task_impossible", "fail", "failed",
-        "failure",
-    ),
-}  # fmt: skip
-#: How long a long press, a drag or a wait takes if it is not told, and at most.
+#: How long a long press, a drag or a wait takes if it is not told.
 DEFAULT_SECONDS = 1.0
-MAX_SECONDS = 60
-#: The limits of any field. Python cannot even print a number of over 4,300 digits.
-MAX_DIGITS = 100
-MAX_TEXT_LENGTH = 1_000_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -279,83 +264,19 @@ def _convert(key: Any, value: Any) -> Any:
     if not isinstance(key, str) or key not in _FIELD_NAMES:
         raise InvalidAction(_unknown("key", key, known=_FIELD_NAMES))
     if key in ("clear_text", "press_enter"):
-        return _to_flag(key, value)
+        return field_values.to_flag(key, value)
     if key in ("index", "to_index"):
-        return _to_whole_number(key, value)
-    if key in COORDINATES:
-        return _to_number(key, value)
+        return field_values.to_whole_number(key, value)
+    if key in ("x", "y", "to_x", "to_y"):
+        return field_values.to_number(key, value)
     if key == "seconds":
-        return _to_seconds(value)
-    text = _to_text(key, value)
+        return field_values.to_seconds(value)
+    text = field_values.to_text(key, value)
     if text and key == "keycode":
         return keys.keycode(text)
     if text and key == "goal_status":
-        return _to_goal_status(text)
+        return field_values.to_goal_status(text)
     return text
-
-
-def _to_flag(key: str, value: Any) -> bool:
-    try:
-        if value in (True, False):
-            return bool(value)
-    except (ValueError, ArithmeticError):
-        pass  # An array, for one, cannot even be compared with a truth value.
-    raise InvalidAction(f"{key} must be true or false, got {short_repr(value)}")
-
-
-def _to_whole_number(key: str, value: Any) -> int:
-    try:
-        number = int(value)
-    except (TypeError, ValueError, OverflowError):
-        raise InvalidAction(f"{key} must be a number, got {short_repr(value)}") from None
-    _check_digits(key, number)
-    return number
-
-
-def _to_number(key: str, value: Any) -> float:
-    """Return a finite number, which is an ``int`` if it is whole."""
-    if isinstance(value, str):
-        with suppress(ValueError):
-            value = float(value)
-    whole = _to_whole_number(key, value)
-    if isinstance(value, bytes) or whole == value:
-        return whole
-    return float(value)
-
-
-def _to_seconds(value: Any) -> float:
-    seconds = _to_number("seconds", value)
-    if not 0 <= seconds <= MAX_SECONDS:
-        raise InvalidAction(f"seconds must be from 0 to {MAX_SECONDS}, got {short_repr(value)}")
-    return seconds
-
-
-def _to_goal_status(text: str) -> str:
-    word = text.strip().lower().replace(" ", "_")
-    for status, words in _GOAL_STATUSES.items():
-        if word in words:
-            return status
-    raise InvalidAction(f"goal_status must be complete or infeasible, got {short_repr(text)}")
-
-
-def _to_text(key: str, value: Any) -> str:
-    is_finite_float = isinstance(value, float) and math.isfinite(value)
-    if not (isinstance(value, str | int) or is_finite_float):
-        raise InvalidAction(f"{key} must be text, got {short_repr(value)}")
-    if isinstance(value, int):
-        _check_digits(key, value)
-    text = str(value)
-    if len(text) > MAX_TEXT_LENGTH:
-        raise InvalidAction(
-            f"{key} has {len(text):,} characters, over the limit of {MAX_TEXT_LENGTH:,}"
-        )
-    # A model's JSON can hold half a surrogate pair, which no file or socket would take.
-    return text.encode(errors="backslashreplace").decode()
-
-
-def _check_digits(key: str, number: int) -> None:
-    if abs(number) >= 10**MAX_DIGITS:
-        raise InvalidAction(f"{key} is a number of over {MAX_DIGITS} digits")
 
 
 def _unknown(what: str, name: object, known: list[str]) -> str:
