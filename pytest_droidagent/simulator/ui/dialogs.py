@@ -12,7 +12,10 @@ from .widgets import button, entry, label, stack, text_box
 
 
 class Popup(Page):
-    """A window over a page. It closes before the handler of a choice runs."""
+    """A window over a page, which opens as it is made.
+
+    It closes before the handler of a choice runs.
+    """
 
     def __init__(self, owner: Page) -> None:
         super().__init__(owner.app)

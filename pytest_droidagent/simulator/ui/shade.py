@@ -35,7 +35,7 @@ class Shade(Brightness):
         else:
             super().swipe(x, y, to_x, to_y, milliseconds)
 
-    def tile(self, place: int, radio: str) -> View:
+    def tile(self, position: int, radio: str) -> View:
         on = self.phone.is_on(radio)
         color = PAPER if on else INK
         parts = [
@@ -43,7 +43,7 @@ class Shade(Brightness):
             label(_TILES[radio], (140, 50, 330, 60), f"{_ID}tile_label", color=color),
             label("On" if on else "Off", (140, 110, 330, 50), size=36, color=color),
         ]
-        box = (42 + 510 * (place % 2), 350 + 234 * (place // 2), 486, 210)
+        box = (42 + 510 * (position % 2), 350 + 234 * (position // 2), 486, 210)
         view = View("Switch", box, parts, description=_TILES[radio], checked=on)
         view.on_click = partial(self.phone.flip, radio)
         view.style = Style(fill=ACCENT if on else FAINT, radius=70)

@@ -229,7 +229,7 @@ class _Form:
             return self.filled_in, shown_or_saved, NOT_UNDONE
 
         if len(result) > 1 and not any(mention.list_view for mention in result):
-            # The result has a page of its own. Whenever it is opened, its top line says whose.
+            # The result has a page of its own. Its top line names the thing that the page shows.
             title, *details = sorted(result, key=lambda mention: mention.element.bounds.top)
             shown = State(
                 f"{title.template} is shown",

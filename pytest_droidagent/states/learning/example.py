@@ -24,13 +24,13 @@ from .mentions import Mention, one_for_each_parameter, paths_of
 from .vocabulary import Vocabulary, is_stable, item_numbers
 
 # The labels of buttons. These English words are all that the learner knows of any app.
-UNDOING = re.compile(r"^(delete|remove|discard|undo)\b", re.IGNORECASE)
+REMOVING = re.compile(r"^(delete|remove|discard|undo)\b", re.IGNORECASE)
 CONFIRMING = re.compile(r"(save|send|apply|done|ok|yes|confirm|delete|remove)\b", re.IGNORECASE)
 LEAVING = re.compile(r"(back|navigate up|close|cancel)\b", re.IGNORECASE)
 
 #: The entry that forbids taking a result back.
 NOT_UNDONE = Never(
-    State("Undoing it", (Check("tap", {"pattern": UNDOING.pattern}),)), afterwards=True
+    State("Undoing it", (Check("tap", {"pattern": REMOVING.pattern}),)), afterwards=True
 )
 
 

@@ -9,7 +9,7 @@ from ...core.touch import axis_of_movement
 from ..checks import Moment
 from ..model import Check, Entry, Never, Selector, State
 from ..selecting import list_item, wording
-from .example import CONFIRMING, NOT_UNDONE, UNDOING, ButtonTap, Change, Example, is_search
+from .example import CONFIRMING, NOT_UNDONE, REMOVING, ButtonTap, Change, Example, is_search
 from .mentions import Mention, checks_of, one_for_each_parameter, paths_of
 
 
@@ -93,7 +93,7 @@ def _follow_pick(example: Example, picked: int, row: Mention) -> Removal | None:
 def _taps_delete_and_confirm(example: Example, steps: range) -> bool:
     """Whether, after the tap on the row, one tap says "Delete" or such, and the last confirms."""
     labels = [wording(example.tapped[index]) for index in steps if index in example.tapped]
-    deletes = any(UNDOING.match(label) for label in labels[1:])
+    deletes = any(REMOVING.match(label) for label in labels[1:])
     return deletes and bool(CONFIRMING.match(labels[-1]))
 
 
