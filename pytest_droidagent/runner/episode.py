@@ -32,7 +32,7 @@ from .devices import DeviceManager
 from .idle_passes import IdlePasses
 from .metering import Metering
 from .option import OptionValues
-from .states import StateJudge
+from .states import StateJudge, has_no_check
 from .watchdog import Watchdog
 
 UNJUDGED = "has neither a check nor a state file to judge it by"
@@ -145,6 +145,7 @@ class Engine:
                 watch=self.values[options.WATCH],
                 folder=self.values.base_of(options.AGENT),
                 log=partial(attempt.store_log, live.episode, "agent.log"),
+                every_screen=attempt.compares_states or has_no_check(live.task.spec),
             )
         elif loading.is_agent(agent):
             from ..androidworld.agent import play

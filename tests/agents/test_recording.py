@@ -179,12 +179,11 @@ def test_the_screen_is_read_while_the_agent_thinks(run, looks):
     def agent(goal):
         shell(OPEN_SETTINGS)
         wait_until(lambda: looks.finished == 2)
-        shell("true")
         looks.open.clear()
         shell("input keyevent HOME")
         looks.open.set()
 
-    episode = run(agent)
+    episode = run(agent, every_screen=True)
     assert ["settings" in screen.activity for screen in episode.screens] == [0, 1, 0, 0]
     assert (episode.notes, episode.screens[1].partial) == ([], None)
 
@@ -205,6 +204,24 @@ def test_an_input_does_not_wait_for_a_slow_look(run, looks):
 def test_it_waits_where_every_screen_is_needed(run, looks, options):
     episode = run(lambda goal: [shell(OPEN_SETTINGS), shell("input keyevent HOME")], **options)
     assert episode.screens[1].find(text="Network & internet")
+
+
+@pytest.mark.parametrize(("fixtures", "missed"), [("", True), (", essential_states", False)])
+def test_a_run_misses_no_screen_of_a_test_that_compares_states(
+    project, monkeypatch, fixtures, missed
+):
+    def screen(self, seconds):
+        return read_screen(self, None) if seconds is None else None  # as if each look were slow
+
+    read_screen = Lookahead.screen
+    monkeypatch.setattr(Lookahead, "screen", screen)
+    test = f"def test(android_task, emulator, agent{fixtures}): emulator.run(agent, android_task)"
+    project.write("test_agent.py", test)
+    agent = "import adbutils\ndef back(goal): adbutils.adb.device().keyevent('BACK')"
+    project.write("boxes.py", agent)
+    project.run("--droid-tasks=SystemWifiTurnOn", "--droid-agent=boxes:back", "--droid-settle=0.01")
+    (stored,) = project.last_run.glob("episodes/*/episode.json")
+    assert ("were not recorded" in stored.read_text()) == missed
 
 
 def test_a_screen_that_changed_by_itself_is_read_again_as_the_agent_looks(run, looks, phone):
