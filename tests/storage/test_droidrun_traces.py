@@ -1,6 +1,7 @@
 """Trajectories of DroidRun and mobilerun, in each of their modes."""
 
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -170,6 +171,20 @@ def test_actions_are_not_paired_where_a_look_failed_at_an_unknown_turn(read):
     episode = read("AC", [FAST, tool("click_at", x=1, y=150)] * 3)
     assert not episode.steps_seen
     assert "2 screens for 3 turns" in episode.notes[0]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_each_turn_starts_on_its_own_screen_however_many_actions_it_has(read, seed):
+    counts = random.Random(seed).choices(range(4), k=5)
+    events = []
+    for turn, count in enumerate(counts, 1):
+        events += [FAST, *[tool("click_at", x=turn, y=150)] * count]
+    episode = read("ABCDEF", [*events, FAST, tool("complete")])
+    expected = [label + "?" * (count - 1) for label, count in zip("ABCDE", counts, strict=True)]
+    assert shown(episode) == "".join(expected) + "F"
+    taps = [step for step in episode.steps if step.action]
+    assert len(taps) == sum(counts)
+    assert all(step.point == (step.turn, 150) for step in taps)
 
 
 def test_real_trajectories_have_the_actions_and_claims_of_their_events(captures):

@@ -31,7 +31,10 @@ FOLDER_READERS: tuple[Reader[Episode], ...] = (
 
 def each_trace(paths: Iterable[Path]) -> list[Path]:
     """Return the paths, with android_world's checkpoints in place of a folder of them."""
-    return [trace for path in paths for trace in checkpoint_files(path) or [path]]
+    traces = []
+    for path in paths:
+        traces += checkpoint_files(path) or [path]
+    return traces
 
 
 def read_trace(path: Path) -> Episode:
@@ -40,7 +43,8 @@ def read_trace(path: Path) -> Episode:
         path = path.parent
     if not path.exists():
         raise UsageError(f"cannot read the trace {path}: there is no such folder or file")
-    for reader in FOLDER_READERS if path.is_dir() else FILE_READERS:
+    readers = FOLDER_READERS if path.is_dir() else FILE_READERS
+    for reader in readers:
         if reader.recognises(path):
             return reader.read(path)
 

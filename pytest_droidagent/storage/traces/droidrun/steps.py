@@ -45,8 +45,9 @@ def _step(turn: int, call: Call, state: UiState, screen: Screen) -> Step:
     if call.tool == "system_button":
         return Step(turn, key_press(arguments.get("button") or arguments["keycode"]))
     if call.tool == "open_app":
-        names = [arguments.get(key) for key in ("text", "package", "bundle_id", "app_id")]
-        return Step(turn, Action("open_app", app_name=str(next(filter(None, names), ""))))
+        for key in ("text", "package", "bundle_id", "app_id"):
+            if arguments.get(key):
+                return Step(turn, Action("open_app", app_name=str(arguments[key])))
     if call.tool == "wait":
         return Step(turn, Action("wait"))
     return Step(turn, None)
@@ -101,7 +102,8 @@ def _stroke(turn: int, call: Call, state: UiState, screen: Screen) -> Step:
         start = call.arguments["coordinate"]
         end = call.arguments["coordinate2"]
         seconds = call.arguments.get("duration", 1)
-    (x, y), (to_x, to_y) = start, end
+    x, y = start
+    to_x, to_y = end
 
     width, height = state.screen.size
     right = (to_x - x) / (width or 1)
