@@ -1,7 +1,7 @@
 """Tell whether a candidate's results are worse than a baseline's.
 
-Each side is a baseline file, run folders (shards), a folder of android_world checkpoints, the
-summary table that android_world prints, or a CSV with the columns task and success. Exits 0 for a
+Each side is a baseline file, run folders (shards), android_world's checkpoints or summary table,
+or a table with the columns task and success in CSV, Markdown, JSON or JSON Lines. Exits 0 for a
 pass, 1 for a regression and 3 for inconclusive.
 """
 

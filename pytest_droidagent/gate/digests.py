@@ -24,23 +24,40 @@ from ..tasks.task import Task
 _CHECKS = ("check", "is_successful")
 #: The fields of a syntax tree that do not change what the code does.
 _IGNORED_FIELDS = ("annotation", "returns", "ctx")
+#: The decorators that leave a function as it was written.
+_PLAIN_DECORATORS = {"staticmethod", "classmethod", "abstractmethod", "abc.abstractmethod"}
 _BUILTIN_PREFIX = "pytest_droidagent.tasks.builtin."
 _PINS = Path(__file__).with_name("pinned_checkers.yaml")
 
 #: For each name, the statements that define it.
 Definitions = dict[str, list[ast.stmt]]
+#: What a class defines, and what its module does.
+Scopes = tuple[Definitions, Definitions]
+#: A definition, with those of the module around it.
+Located = tuple[ast.AST, Definitions]
 #: Gives the syntax tree of the module with this name.
 ModuleReader = Callable[[str], ast.Module]
 
 
-@cache
 def of_checker(task: type) -> str:
     """The digest of a check, with the methods, constants and functions that it names.
 
     Built-in classes count as their pinned source, as long as their present source is listed as
     equivalent to it. A release can thus rewrite them without making any baseline stale, not even
     one of a user's subclass. Any other edit of them counts.
+
+    So does a function that another module, such as ``conftest.py``, has put in place of one of
+    these. With no such replacement, the digest is that of the source alone.
     """
+    written = _of_written_checker(task)
+    replacements = _replacements(task)
+    if not replacements:
+        return written
+    return _digest("\n".join([written, *sorted(replacements)]))
+
+
+@cache
+def _of_written_checker(task: type) -> str:
     builtin = [cls for cls in task.__mro__ if cls.__module__.startswith(_BUILTIN_PREFIX)]
     if all(of_present_source(cls) in _pins()["equivalent"] for cls in builtin):
         return _checker_digest(task, _pinned_module)
@@ -94,15 +111,32 @@ def _parsed(module: ModuleType | None) -> ast.Module:
 
 def _checker_digest(task: type, read_module: ModuleReader) -> str:
     """Follow the names in a task's check, and digest every definition that they lead to."""
-    own_classes = [cls for cls in task.__mro__ if cls not in Task.__mro__]
-    scopes = [_scopes(cls.__name__, read_module(cls.__module__)) for cls in own_classes]
+    scopes = _class_scopes(task, read_module)
+    checks = [member for name in _CHECKS for member in _members(scopes, name)]
+    return _digest_of(_reached(checks, scopes))
 
-    def members(name: str) -> list[tuple[ast.stmt, Definitions]]:
-        """Each class's definitions of this name, with those of the module around it."""
-        return [(node, module) for own, module in scopes for node in own.get(name, ())]
 
-    reached: set[ast.stmt] = set()
-    pending = [member for name in _CHECKS for member in members(name)]
+def _digest_of(definitions: Iterable[ast.AST]) -> str:
+    return _digest("\n".join(sorted(str(_meaning(node)) for node in definitions)))
+
+
+def _own_classes(task: type) -> list[type]:
+    return [cls for cls in task.__mro__ if cls not in Task.__mro__]
+
+
+def _class_scopes(task: type, read_module: ModuleReader) -> list[Scopes]:
+    return [_scopes(cls.__name__, read_module(cls.__module__)) for cls in _own_classes(task)]
+
+
+def _members(scopes: list[Scopes], name: str) -> list[Located]:
+    """Return each class's definitions of this name."""
+    return [(node, module) for own, module in scopes for node in own.get(name, ())]
+
+
+def _reached(start: list[Located], scopes: list[Scopes]) -> set[ast.AST]:
+    """Return these definitions, and all that the names in them lead to."""
+    reached: set[ast.AST] = set()
+    pending = list(start)
     while pending:
         definition, module = pending.pop()
         if definition in reached:
@@ -110,14 +144,88 @@ def _checker_digest(task: type, read_module: ModuleReader) -> str:
         reached.add(definition)
         for node in ast.walk(definition):
             if isinstance(node, ast.Attribute):
-                pending += members(node.attr)
+                pending += _members(scopes, node.attr)
             elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
                 pending += [(found, module) for found in module.get(node.id, ())]
-    return _digest("\n".join(sorted(str(_meaning(node)) for node in reached)))
+    return reached
 
 
 @cache
-def _scopes(class_name: str, module: ast.Module) -> tuple[Definitions, Definitions]:
+def _names_in_check(task: type) -> set[str]:
+    """Return the names of a task's checks, and of every function that they lead to."""
+    scopes = _class_scopes(task, _present_module)
+    checks = [member for name in _CHECKS for member in _members(scopes, name)]
+    functions = [node for node in _reached(checks, scopes) if isinstance(node, ast.FunctionDef)]
+    return {*_CHECKS, *(function.name for function in functions)}
+
+
+def _replacements(task: type) -> set[str]:
+    """Return a digest of each function of the check that was replaced from another module."""
+    classes = _own_classes(task)
+    own_modules = {cls.__module__ for cls in classes}
+    found = set()
+    for cls in classes:
+        in_class, in_module = _scopes(cls.__name__, _present_module(cls.__module__))
+        if not _is_plainly_written(cls):
+            continue
+        for name in _names_in_check(task):
+            places = [(vars(cls).get(name), in_class.get(name, []))]
+            if name in in_module:
+                places.append((getattr(sys.modules[cls.__module__], name, None), in_module[name]))
+            for value, written in places:
+                function = getattr(value, "__func__", value)  # inside a static or class method
+                if callable(function) and _is_replaced(function, written, own_modules):
+                    found.add(f"{name} {_of_function(function, task)}")
+    return found
+
+
+@cache
+def _is_plainly_written(cls: type) -> bool:
+    """Tell whether a class has a source, and no decorator that may add or wrap its methods."""
+    for node in ast.walk(_present_module(cls.__module__)):
+        if isinstance(node, ast.ClassDef) and node.name == cls.__name__:
+            return all("dataclass" in ast.unparse(each) for each in node.decorator_list)
+    return False
+
+
+def _is_replaced(function: Any, written: list[ast.stmt], own_modules: set[str]) -> bool:
+    """Tell whether a function comes from elsewhere than the statements that should define it."""
+    for node in written:
+        if not isinstance(node, ast.FunctionDef):  # an assignment may name any function
+            return False
+        decorators = {ast.unparse(decorator) for decorator in node.decorator_list}
+        if decorators - _PLAIN_DECORATORS:  # so may a decorator
+            return False
+    # ``functools.wraps`` copies ``__module__``, but not the globals.
+    home = getattr(function, "__globals__", {}).get("__name__", "")
+    return home not in own_modules and not home.startswith("pytest_droidagent.")
+
+
+def _of_function(function: Any, task: type) -> str:
+    """Return the digest of a function with all that it names. A mock counts by its type."""
+    if not inspect.isfunction(function):
+        return type(function).__name__
+    module = _parsed_file(function.__code__.co_filename)
+    definitions = _definitions(module.body)
+    start: list[Located] = []
+    for node in ast.walk(module):
+        if isinstance(node, ast.FunctionDef | ast.Lambda):
+            decorators = getattr(node, "decorator_list", [])
+            first_line = min(each.lineno for each in [node, *decorators])
+            if first_line == function.__code__.co_firstlineno:
+                start.append((node, definitions))
+    return _digest_of(_reached(start, _class_scopes(task, _present_module)))
+
+
+def _parsed_file(path: str) -> ast.Module:
+    try:
+        return ast.parse(Path(path).read_bytes())
+    except (OSError, SyntaxError):
+        return ast.parse("")  # made at run time
+
+
+@cache
+def _scopes(class_name: str, module: ast.Module) -> Scopes:
     """What a class defines, and what its module does."""
     class_body: list[ast.stmt] = []
     for node in ast.walk(module):

@@ -76,6 +76,9 @@ def judge(
         verdict.reasons = list(other_failures)
     else:
         answer = _what_passed(baseline, candidate, compared=len(coverage.pairing.pairs))
+        if verdict.unconfirmed and candidate.conditions:
+            names = listed((task.task for task in verdict.unconfirmed), 3)
+            answer += f" Worse, but not confirmed: {names}."
     verdict.headline = f"{verdict.verdict.upper()}: {answer} {coverage.gaps()}".rstrip()
     return verdict
 

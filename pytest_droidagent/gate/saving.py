@@ -112,7 +112,9 @@ def _losses(replaced: Sequence[Pair], rules: Rules) -> list[str]:
     """Word each task that got worse, or has fewer trials than it had."""
     found = []
     for pair in replaced:
-        name, old, new = pair.key.task, pair.old, pair.new
+        name = pair.key.task
+        old = pair.old
+        new = pair.new
         score_before = mean_score(old.trials) or 0
         score_now = mean_score(new.trials) or 0
         if new.passes / len(new.trials) < old.passes / len(old.trials):

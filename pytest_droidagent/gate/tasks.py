@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..core.result import mean_score
+from ..core.result import Trial, mean_score
 from . import exact
 from .confirmation import State, start_confirmations
 from .measures import ROUNDING, Direction, Measure, measures, shortfall
@@ -106,34 +106,43 @@ def _worse_on_shared_instances(pair: Pair, measure: Measure) -> bool:
 
 
 def strictly(pair: Pair, rules: Rules, direction: Direction = "worse") -> Finding:
-    """Judge a task with no allowance for chance: any lost pass counts, and any lower score."""
-    if pair.shared_instances:
-        lost_passes, lost_score = _largest_losses(pair, direction)
-    else:
-        lost_passes, lost_score = _mean_losses(pair, direction)
+    """Judge a task with no allowance for chance: any lost pass counts, and any lower score.
+
+    An instance that the baseline never played may simply be harder, so a loss on such instances
+    alone leaves the task open.
+    """
+    if not pair.numbered:
+        return _finding_of(pair, _mean_losses(pair, direction), rules, "regressed")
+    shared = [(new, [old]) for old, new in pair.shared_instances]
+    finding = _finding_of(pair, _largest_losses(shared, direction), rules, "regressed")
+    if finding.state == "regressed":
+        return finding
+    old_numbers = {old.trial for old in pair.old.trials}
+    others = [(new, pair.old.trials) for new in pair.new.trials if new.trial not in old_numbers]
+    return _finding_of(pair, _largest_losses(others, direction), rules, "open")
+
+
+def _finding_of(pair: Pair, losses: tuple[float, float], rules: Rules, if_lost: State) -> Finding:
+    lost_passes, lost_score = losses
     if lost_passes > 0:
-        return Finding(pair, "regressed")
+        return Finding(pair, if_lost)
     if lost_score > rules.tolerance + ROUNDING:
-        return Finding(pair, "regressed", "score")
+        return Finding(pair, if_lost, "score")
     return Finding(pair, "clear")
 
 
-def _largest_losses(pair: Pair, direction: Direction) -> tuple[float, float]:
-    """Return the most that any one trial lost, in passes and in score.
-
-    A trial is held to the same instance in the baseline, or else to the worst that the baseline
-    did.
-    """
-    same_instance = {new.trial: [old] for old, new in pair.shared_instances}
+def _largest_losses(
+    matched: Sequence[tuple[Trial, list[Trial]]], direction: Direction
+) -> tuple[float, float]:
+    """Return the most that any new trial lost against the worst of its old ones: passes, score."""
     lost_passes = []
     lost_scores = []
-    for new in pair.new.trials:
-        olds = same_instance.get(new.trial, pair.old.trials)
+    for new, olds in matched:
         lost_passes.append(min(shortfall(old.passed, new.passed, direction) for old in olds))
         old_scores = [old.score for old in olds if old.score is not None]
         if old_scores and new.score is not None:
             lost_scores.append(min(shortfall(old, new.score, direction) for old in old_scores))
-    return max(lost_passes), max(lost_scores, default=0)
+    return max(lost_passes, default=0), max(lost_scores, default=0)
 
 
 def _mean_losses(pair: Pair, direction: Direction) -> tuple[float, float]:

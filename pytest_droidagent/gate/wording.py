@@ -20,7 +20,8 @@ from .verdict import Side, TaskChange, Verdict
 
 def of_task(finding: Finding) -> str:
     """Word how a task did on each side, to follow its name."""
-    old, new = finding.pair.old, finding.pair.new
+    old = finding.pair.old
+    new = finding.pair.new
     passes_now = sum(trial.passed for trial in new.played)
     text = (
         f"passed {old.passes} of {len(old.trials)} in the baseline, "
@@ -39,7 +40,12 @@ def of_task(finding: Finding) -> str:
 
 
 def of_open_task(finding: Finding, rules: Rules) -> str:
-    """Word why a task's reruns ended before they had decided."""
+    """Word why a task that did worse could be neither confirmed nor let go."""
+    if rules.strict:
+        return (
+            f"{finding.pair.key.task} did worse only on instances that the baseline did not play. "
+            "Save it with as many trials as this run has."
+        )
     reruns = finding.pair.new.reruns
     if None in reruns:
         why = f"{reruns.count(None)} of its reruns errored"

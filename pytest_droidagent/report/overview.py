@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..core.episode import ENDINGS
-from ..core.result import Result
+from ..core.result import Result, Spent, final
 from ..core.words import plural
+from ..runner import idle_passes
 from ..storage.summary import RunSummary
 from .figures import sentence
 
@@ -76,6 +77,21 @@ def headline(summary: RunSummary, gate: Verdict | None, results: Sequence[Result
     if interrupted(summary):
         return Headline("error", f"Stopped early: {judged} succeeded")
     return Headline("success", f"{judged} succeeded, none failed")
+
+
+def notices(summary: RunSummary, gate: Verdict | None, attempts: Sequence[Result]) -> list[str]:
+    """Return what a reader must know before trusting the run's figures."""
+    found = idle_passes.warnings(attempts)
+    if summary.excluded:
+        found.append(f"Excluded from this run: {', '.join(summary.excluded)}.")
+    if gate:
+        found += [f"The agent raised a new exception on {entry}" for entry in gate.exceptions]
+    spent = Spent.of(attempts)
+    if spent.is_measured and spent.episodes > len(final(attempts)):
+        found.append(
+            f"The whole run spent {spent}. The figures below leave out repeats and reruns."
+        )
+    return found
 
 
 def interrupted(summary: RunSummary) -> bool:

@@ -78,6 +78,7 @@ class Site:
             summary=summary,
             gate=gate,
             headline=overview.headline(summary, gate, standing),
+            notices=overview.notices(summary, gate, results),
             results=standing,
             variants=[ResultGroup(name, group) for name, group in by_variant(standing).items()],
             rows=list(zip(rows, comparisons, strict=True)),

@@ -128,16 +128,16 @@ class RunFolder:
     def append(self, result: Result) -> None:
         """Add a line to ``metrics.jsonl``: the whole of it, or nothing."""
         line = to_json({"version": result.version, **result.to_dict()})
-        self._mend()
+        self._end_with_whole_line()
         try:
             with self._metrics.open("ab") as metrics:
                 metrics.write(line)
         except OSError:
             with suppress(OSError):  # readers pass over half a line, and the next append mends it
-                self._mend()
+                self._end_with_whole_line()
             raise
 
-    def _mend(self) -> None:
+    def _end_with_whole_line(self) -> None:
         """Make ``metrics.jsonl`` end with a whole line, after a kill or a full disk cut one."""
         with self._metrics.open("a+b") as metrics:
             size = metrics.seek(0, os.SEEK_END)

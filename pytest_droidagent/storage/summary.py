@@ -84,7 +84,7 @@ class RunSummary:
     #: The options that shape an episode and are not among the settings, by name.
     options: dict[str, object] = field(default_factory=dict)
     selected: list[SelectedTask] = field(default_factory=list)
-    #: The trials of each selected task, over all selections. Release 18fdb08 did not store them.
+    #: The trials of each selected task, over all selections. Older runs lack them.
     planned_trials: list[PlannedTrials] = field(default_factory=list)
     #: The tasks that ``--droid-exclude`` left out.
     excluded: list[str] = field(default_factory=list)

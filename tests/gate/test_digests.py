@@ -158,3 +158,23 @@ def test_android_worlds_checkers_are_read():
     found = {spec.name: digests.of_checker(spec.source) for spec in suites.load(["android_world"])}
     assert digests.of_checker(object) not in found.values()
     assert found["MarkorCreateFolder"] != found["SystemWifiTurnOn"]
+
+
+@pytest.mark.android_world
+def test_android_worlds_checkers_count_as_written_until_one_is_replaced(monkeypatch):
+    from pytest_droidagent.androidworld import loading
+
+    registry = loading.load("registry").TaskRegistry()
+    tasks = registry.get_registry(registry.ANDROID_WORLD_FAMILY)
+    written = {name: digests.of_present_source(task) for name, task in tasks.items()}
+    assert {name: digests.of_checker(task) for name, task in tasks.items()} == written
+
+    task = tasks["SystemWifiTurnOn"]
+    seen = {written["SystemWifiTurnOn"]}
+    for replacement in (
+        lambda self, env: 1.0,
+        lambda self, env: 0.0,
+    ):
+        monkeypatch.setattr(task, "is_successful", replacement)
+        seen.add(digests.of_checker(task))
+    assert len(seen) == 3

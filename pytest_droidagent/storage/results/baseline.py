@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -39,8 +40,7 @@ def is_baseline(path: Path) -> bool:
 def read_baseline(path: Path) -> ResultSet:
     """Read a baseline file."""
     stored = read_as(_BaselineFile, path, "baseline", VERSION)
-    key_adapter = TypeAdapter(TaskKey)
-    task_adapter = TypeAdapter(TaskResults)
+    key_adapter, task_adapter = _adapters()
     tasks: dict[TaskKey, TaskResults] = {}
     for index, entry in enumerate(stored.tasks):
         try:
@@ -53,6 +53,11 @@ def read_baseline(path: Path) -> ResultSet:
         task.trials.sort(key=lambda each: each.trial)
         tasks[key] = task
     return ResultSet(str(path), dict(sorted(tasks.items())), conditions=stored.settings)
+
+
+@cache
+def _adapters() -> tuple[TypeAdapter[TaskKey], TypeAdapter[TaskResults]]:
+    return TypeAdapter(TaskKey), TypeAdapter(TaskResults)
 
 
 def kept_from(path: Path, new: ResultSet, replaced: set[TaskKey]) -> dict[TaskKey, TaskResults]:

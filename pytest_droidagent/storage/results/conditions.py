@@ -6,7 +6,8 @@ from .result_set import ResultSet
 
 def differences(old: ResultSet, new: ResultSet) -> list[str]:
     """List what makes their trials incomparable. Other tools' results show no difference."""
-    before, now = old.conditions, new.conditions
+    before = old.conditions
+    now = new.conditions
     if before is None or now is None:
         return []
     found = []

@@ -35,6 +35,8 @@ def join(source: str, parts: Sequence[ResultSet]) -> ResultSet:
     conditions = [part.conditions for part in playing if part.conditions]
     stops = [part.stopped for part in parts if part.stopped]
     gated_alike = all(part.gating == first.gating for part in others)
+    if first.shard and not gated_alike:  # no one set of rules would judge all their reruns
+        raise ShardError("the shards were not all gated with the same baseline and options")
     return ResultSet(
         source,
         _join_tasks(parts),

@@ -41,7 +41,7 @@ def _why_stopped(summary: RunSummary, tasks: dict[TaskKey, TaskResults]) -> str 
         return summary.stopped
     if not summary.finished:
         return "it was killed"
-    # A run that release 18fdb08 began has only the number of its planned episodes.
+    # A run that was begun with no ``planned_trials`` has only the number of its episodes.
     known = sum(task.episodes + task.missing for key, task in tasks.items() if key == key.of_test)
     if summary.resumed and known < summary.planned:
         return f"it was resumed, and has {known} of its {summary.planned} planned episodes"
