@@ -114,6 +114,7 @@ def test_a_line_cut_anywhere_does_not_spoil_the_next(folder):
     folder.append(Result("Zwölf"))
     first, second = metrics.read_bytes().splitlines(keepends=True)
     for length in range(len(second)):
+        metrics.unlink()  # some file systems flush whenever a file is overwritten
         metrics.write_bytes(first + second[:length])
         readable = [result.task for result in folder.results()]
         folder.append(Result("Third"))
