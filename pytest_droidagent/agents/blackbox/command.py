@@ -32,6 +32,11 @@ _SHELL_OPERATOR = re.compile(r"&&?|\|\|?|;|\d?>>?|<|2>&1")
 class CommandFailed(DroidError):
     """The program did not exit with 0."""
 
+    def __init__(self, message: str, printed: str = "") -> None:
+        super().__init__(message)
+        #: Its output as it is logged, of which the message holds only the last lines.
+        self.printed = printed
+
 
 @dataclass(frozen=True)
 class Command:
@@ -99,7 +104,7 @@ class Command:
                 printed = _tail(output)
                 log(printed)
         if status:
-            raise CommandFailed(self._describe_failure(status, printed))
+            raise CommandFailed(self._describe_failure(status, printed), printed)
 
     def _describe_failure(self, status: int, printed: str) -> str:
         how = f"was ended by signal {-status}" if status < 0 else f"exited {status}"
