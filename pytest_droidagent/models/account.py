@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from ..core.errors import ModelAccountError, ModelError
 from ..core.secrets import mask
 from . import meter
-from .calls import Answer, Call, is_last, is_usage_alone
+from .call_log import CallLog, LogOutcome
+from .calls import Answer, Call, error_in, payload
 from .cassette import Cassette, CassetteMiss, Exchange, Player
+from .dialects import dialect_of
+from .environment import account_names
 from .meter import Meter, Prices
 from .proxy import refuse_unknown_address
 from .upstream import Upstream, service_for
@@ -27,6 +30,7 @@ class RunLimits:
     upstream: Upstream = field(default_factory=Upstream)
     max_tokens: int | None = None
     prices: Prices = field(default_factory=dict)
+    keeps_calls: bool = True
     #: Adds dollars to what the run has spent. It gives the reason if the run has to stop.
     spend: Callable[[float], str | None] = lambda dollars: None
 
@@ -50,6 +54,8 @@ class Account:
         #: The real environment variables, which name the service and its key.
         self.variables = variables
         self.meter = Meter()
+        #: The calls of the present episode, or of the last one once it is closed.
+        self.log = CallLog()
         #: Set once a call is not in the cassette.
         self.miss: CassetteMiss | None = None
         #: Set once a call is refused for the run's cost.
@@ -77,6 +83,7 @@ class Account:
         with self._changed:
             if not self._open:
                 self.meter = Meter()
+                self.log = CallLog()
                 self.out_of_tokens = False
                 self._open = True
 
@@ -101,11 +108,22 @@ class Account:
             answer = self._refusal() or self._replay(call)
             self.listener()
         answer = answer or self._forward(call)
-        if answer.events is not None and call.omits_usage:
+        dialect = dialect_of(call)
+        if answer.events is not None and dialect.asking_for_usage(call):
             # We asked for the event that tells the usage, and the agent does not expect it.
-            events = (event for event in answer.events if not is_usage_alone(event))
+            events = (event for event in answer.events if not dialect.is_usage_alone(event))
             return replace(answer, events=events)
         return answer
+
+    def note_direct_call(self, host: str) -> None:
+        """Fail a replay in which the agent tried to reach a service without the proxy."""
+        with self._changed:
+            self.miss = self.miss or CassetteMiss(
+                f"cassette miss: the agent tried to call {host} itself during a replay.\n"
+                "Build its client in its factory, with the address from the environment, "
+                "and record the item again."
+            )
+            self.listener()
 
     def _refusal(self) -> Answer | None:
         """Return the refusal that any call now gets, if there is one."""
@@ -128,14 +146,23 @@ class Account:
     def _replay(self, call: Call) -> Answer | None:
         if not self.player:
             return None
+        log_outcome = self._begin_logging(call)
         try:
             exchange = self.player.play(call)
         except CassetteMiss as miss:
             self.miss = miss
+            log_outcome(ModelError("the call is not in the cassette"), 0, None)
             return Answer.refusal(400, "cassette_miss", "this call is not in the cassette")
         answer = exchange.answer
         self._count(call, answer, exchange.seconds, exchange.cost)
+        log_outcome(answer, exchange.seconds, exchange.cost)
         return answer
+
+    def _begin_logging(self, call: Call) -> LogOutcome:
+        """Log a call to a model, and return the function that logs how it went."""
+        if not (self.terms.keeps_calls and dialect_of(call).purpose(call)):
+            return lambda outcome, seconds, cost: None
+        return self.log.begin(call)
 
     def _forward(self, call: Call) -> Answer:
         """Send a call to the real service, and book it once its answer is whole."""
@@ -145,23 +172,28 @@ class Account:
             self._note_outage(call, error)
             return Answer.refusal(401, "no_service", str(error))
         self.terms.upstream.prepare(service)
+        log_outcome = self._begin_logging(call)
+        caller = _caller(call)
         start = time.monotonic()
         with self._changed:
             self._in_flight += 1
-            self._unanswered[call.caller] = call
+            self._unanswered[caller] = call
 
         def finish(outcome: Answer | ModelError) -> None:
+            seconds = round(time.monotonic() - start, 3)
             with self._changed:
                 self._in_flight -= 1
                 self._changed.notify_all()
+                cost = None
                 if isinstance(outcome, ModelError):
                     self._note_outage(call, outcome)
-                elif call.is_inference and outcome.outage:
-                    message = f"the model service at {service.host} {outcome.outage}"
+                elif dialect_of(call).purpose(call) and outcome.outage:
                     kind = ModelAccountError if outcome.refuses_account else ModelError
+                    message = f"the model service at {service.host} {outcome.outage}"
                     self._note_outage(call, kind(message))
                 else:
-                    self._book(call, outcome, round(time.monotonic() - start, 3))
+                    cost = self._book(call, outcome, seconds)
+                log_outcome(outcome, seconds, cost)
 
         try:
             answer = self.terms.upstream.send(call, service)
@@ -170,56 +202,67 @@ class Account:
             return Answer.refusal(502, "no_answer", str(error), retry=True)
         finally:
             with self._changed:
-                if self._unanswered.get(call.caller) is call:
-                    del self._unanswered[call.caller]
+                if self._unanswered.get(caller) is call:
+                    del self._unanswered[caller]
         if answer.events is not None:
-            return replace(answer, events=_finishing_stream(answer, answer.events, finish))
+            return replace(answer, events=_finishing_stream(call, answer, finish))
         finish(answer)
         return answer
 
     def _note_outage(self, call: Call, error: ModelError) -> None:
         with self._changed:
-            if call.is_inference:
-                self._outages[call.caller] = type(error)(mask(str(error)))
+            if dialect_of(call).purpose(call):
+                self._outages[_caller(call)] = type(error)(mask(str(error)))
                 self.listener()
 
-    def _book(self, call: Call, answer: Answer, seconds: float) -> None:
-        """Price, count and record a call that the service has answered."""
-        self._outages.pop(call.caller, None)
+    def _book(self, call: Call, answer: Answer, seconds: float) -> float | None:
+        """Count and record a call that the service has answered, and return its cost."""
+        self._outages.pop(_caller(call), None)
+        dialect = dialect_of(call)
+        tokens = dialect.tokens(answer)
         cost = None
-        if answer.tokens:
-            answering_model = str(answer.body.get("model") or "")
-            cost = meter.cost(answer.tokens, [answering_model, call.model], self.terms.prices)
+        if tokens:
+            names = [dialect.answering_model(answer), dialect.model(call)]
+            cost = meter.cost(tokens, names, self.terms.prices)
         if cost:
             self.terms.spend(cost)
         self._count(call, answer, seconds, cost)
         if self.recording:
             self.recording.calls.append(Exchange.of(call, answer, seconds, cost))
             self.recording.api_version = self.recording.api_version or call.api_version
+            self.recording.variables = account_names(self.variables)
         self.listener()
+        return cost
 
     def _count(self, call: Call, answer: Answer, seconds: float, cost: float | None) -> None:
         """Add a call to the meter, if it was one that uses tokens."""
         if answer.status != 200 or call.method != "POST":
             return
-        if not (call.is_inference or answer.tokens):
+        dialect = dialect_of(call)
+        tokens = dialect.tokens(answer)
+        if not tokens and dialect.purpose(call) not in ("text", "embeddings"):
             return
-        self.meter.add(call.role, call.model, answer.tokens, cost, seconds)
+        self.meter.add(call.role, dialect.model(call), tokens, cost, seconds)
         cap = self.terms.max_tokens
         if cap and (self.meter.tokens or 0) > cap:
             self.out_of_tokens = True
 
 
+def _caller(call: Call) -> str:
+    """Return a key that a call shares with its retries, also those through another API."""
+    return f"{call.role} {dialect_of(call).purpose(call) or call.path}"
+
+
 def _finishing_stream(
-    answer: Answer, events: Iterable[str], finish: Callable[[Answer | ModelError], None]
+    call: Call, answer: Answer, finish: Callable[[Answer | ModelError], None]
 ) -> Iterator[str]:
     """Yield a stream's events, and ``finish`` the call before the last, on which an agent acts."""
     seen: list[str] = []
     last: list[str] = []
     try:
-        for event in events:
+        for event in answer.events or ():
             seen.append(event)
-            if is_last(event):
+            if dialect_of(call).is_last(event) or error_in(payload(event)):
                 last.append(event)
                 break
             yield event

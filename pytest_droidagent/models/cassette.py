@@ -14,8 +14,10 @@ from pydantic import BaseModel, Field
 from ..core.episode import Key
 from ..core.errors import DroidError, UsageError
 from ..core.files import read_as, write_json
-from .calls import Answer, Call
+from .calls import Answer, Call, json_object
+from .dialects import DIALECTS
 from .matching import ComparableRequest, readable, without_images
+from .service import AZURE_VERSION, OPENAI_KEY
 
 VERSION = 1
 _Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -57,8 +59,9 @@ def _stored_response(answer: Answer) -> Any:
     """Return a response as a cassette holds it, with no image and nothing else that is binary."""
     if answer.events is not None:
         return [without_images(event) for event in answer.events]
-    if answer.body:
-        return json.loads(without_images(json.dumps(answer.body)))
+    body = json_object(answer.data)
+    if body:
+        return json.loads(without_images(json.dumps(body)))
     if answer.headers.get("content-type", "text").startswith(("text", "application/json")):
         return without_images(answer.data.decode(errors="replace"))
     return f"<{len(answer.data)} bytes>"
@@ -100,12 +103,25 @@ class Cassette(BaseModel):
 
     #: Set if the agent spoke Azure's dialect.
     api_version: str | None = None
+    #: The names of the keys and Azure endpoints that were set. A replay sets the same.
+    variables: list[str] | None = None
     #: How the screens were seen. Prompts hold them, so a replay must see them in the same way.
     #: A cassette without the key is older than the resident server.
     observation: str = "adb"
     #: The agent's own time for each step of each of the item's episodes.
     step_seconds: list[list[_Amount]] = Field(default_factory=list)
     calls: list[Exchange]
+
+    @property
+    def names_to_set(self) -> Sequence[str]:
+        """The variables that the agent must find in a replay, to make the calls that it made."""
+        if self.api_version:
+            return [*(self.variables or ()), *AZURE_VERSION]
+        if self.variables is not None:
+            return self.variables
+        if not self.calls:  # whichever client the agent has, its first call is to be a miss
+            return [dialect.keys[0] for dialect in DIALECTS.values()]
+        return [OPENAI_KEY]  # a cassette without the names is older than the other dialects
 
     @classmethod
     def read(cls, path: Path) -> Cassette:

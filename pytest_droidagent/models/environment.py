@@ -1,32 +1,59 @@
-"""The variables that send an agent's model calls to the proxy."""
+"""The variables that hold keys, and those that send an agent's model calls to the proxy."""
 
-from collections.abc import Mapping
+from __future__ import annotations
 
+import os
+import sys
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Self
+
+from ..core.environ import Override
 from . import service
+from .dialects import DIALECTS
+from .dialects.openai import AZURE_ENDPOINTS
+from .service import PLACEHOLDER_KEY
 
-#: What an agent holds in place of the key. The proxy knows its agent by the address.
-PLACEHOLDER_KEY = "droidagent-placeholder"
+#: Every variable that holds a key to a service that the proxy understands.
+KEYS = tuple(name for dialect in DIALECTS.values() for name in dialect.keys)
+#: The settings that the ``openai`` module takes from the environment only once.
+_MODULE_SETTINGS = {
+    "azure_endpoint": service.AZURE_ENDPOINT[0],
+    "api_version": service.AZURE_VERSION[0],
+    "api_type": service.API_TYPE,
+}
+
+
+def account_names(real: Mapping[str, str]) -> list[str]:
+    """Return the names of the variables by which an agent can tell which services it may use."""
+    return [name for name in (*KEYS, *AZURE_ENDPOINTS) if name in real]
 
 
 def proxy_variables(
-    address: str, real: Mapping[str, str], *, replaying: bool, api_version: str | None = None
+    address: str,
+    real: Mapping[str, str],
+    *,
+    replaying: bool,
+    recorded_names: Collection[str] = (),
+    api_version: str | None = None,
 ) -> dict[str, str]:
-    """Return the variables that lead an agent's client to ``address``, given the ``real`` ones.
+    """Return the variables that lead an agent's clients to ``address``, given the ``real`` ones.
 
-    Keys and Azure's variables are set only in place of real ones, as agents choose by them.
-    A replay needs no real ones; ``api_version`` says that it was recorded in Azure's dialect.
+    A replay leaves the agent no real key, and needs none: it sets the ``recorded_names`` as if
+    they were there. ``api_version`` says that it was recorded in Azure's dialect.
     """
-    values = dict.fromkeys(service.BASE_URL, f"{address}/v1")
-    values |= {name: address for name in service.AZURE_ENDPOINT if name in real}
-    values |= {name: PLACEHOLDER_KEY for name in service.KEYS if name in real}
-    settings = (*service.AZURE_VERSION, service.AZURE_DEPLOYMENT)  # these may be from .env
-    values |= {name: real[name] for name in settings if name in real}
-    if replaying or service.first_set(real, service.AZURE_KEY):
-        values[service.OPENAI_KEY] = PLACEHOLDER_KEY
+    known = dict(real)
+    if replaying:
+        known |= dict.fromkeys(account_names(real), PLACEHOLDER_KEY)
+    for name in recorded_names:
+        known.setdefault(name, PLACEHOLDER_KEY)
     if api_version:
-        values |= dict.fromkeys(service.AZURE_ENDPOINT, address)
-        values |= dict.fromkeys(service.AZURE_VERSION, api_version)
-        values[service.AZURE_API_KEY] = PLACEHOLDER_KEY
+        known |= dict.fromkeys((*service.AZURE_ENDPOINT, service.AZURE_API_KEY), PLACEHOLDER_KEY)
+        known |= dict.fromkeys(service.AZURE_VERSION, api_version)
+    # A key that its dialect does not replace stays, so that a fixed address keeps working.
+    values = {name: known[name] for name in KEYS if name in known}
+    for dialect in DIALECTS.values():
+        values |= dialect.variables(address, known)
     return values | _no_proxy_for_loopback(real)
 
 
@@ -37,3 +64,34 @@ def _no_proxy_for_loopback(real: Mapping[str, str]) -> dict[str, str]:
         return {}
     hosts = f"{direct},127.0.0.1" if direct else "127.0.0.1"
     return {"NO_PROXY": hosts, "no_proxy": hosts}
+
+
+class ClientEnvironment(Override):
+    """Sets variables for a while, and makes ``openai``'s module-level client follow them."""
+
+    def __enter__(self) -> Self:
+        with _updating_module_client():
+            return super().__enter__()
+
+    def undo(self) -> None:
+        with _updating_module_client():
+            super().undo()
+
+
+@contextmanager
+def _updating_module_client() -> Iterator[None]:
+    """Pass the block's changes to the environment on to the ``openai`` module.
+
+    Its client, behind calls such as ``openai.chat.completions.create``, would otherwise keep the
+    address of the first episode. A setting that the agent's code has made stays.
+    """
+    before = dict(os.environ)
+    yield
+    openai = sys.modules.get("openai")
+    if openai is None:
+        return
+    settings = vars(openai)
+    for setting, name in _MODULE_SETTINGS.items():
+        if settings.get(setting) in (None, before.get(name)):
+            settings[setting] = os.environ.get(name)
+    settings["_client"] = None

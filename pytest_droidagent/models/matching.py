@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import difflib
 import io
 import json
@@ -20,13 +19,8 @@ from ..core.comparison import (
     sketch,
 )
 from ..core.secrets import mask
+from .images import UNREADABLE, decoded, replace_images
 
-#: A data URL, or the bare base64 of a PNG, JPEG, WebP or GIF.
-_ENCODED = re.compile(
-    r"(?:data:image/[\w.+-]+;base64,|(?=(?:iVBORw0KGgo|/9j/|UklGR|R0lGOD)[\w+/]{40}))"
-    r"([\w+/]+(?:\r?\n[\w+/]{76}|(?<=[\w+/]{76})\r?\n[\w+/]+={0,2}$)*={0,2})",
-    re.ASCII | re.MULTILINE,
-)
 _IMAGE_MARKER = re.compile(r"<image (\d+x\d+) ([0-9a-f]+)>")
 _MONTH = (
     r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
@@ -46,15 +40,15 @@ _DIFF_WIDTH = 160
 
 def without_images(text: str) -> str:
     """Return a text with each encoded image replaced by its size and its sketch."""
-    return _ENCODED.sub(lambda found: _image_marker(found[1]), text)
+    return replace_images(text, _image_marker)
 
 
 @lru_cache(maxsize=8)  # agents send their last few screenshots again
 def _image_marker(encoded: str) -> str:
     try:
-        with Image.open(io.BytesIO(base64.b64decode(encoded))) as image:
+        with Image.open(io.BytesIO(decoded(encoded))) as image:
             return f"<image {image.width}x{image.height} {sketch(image).hex()}>"
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+    except UNREADABLE:
         return "<image>"
 
 

@@ -42,7 +42,10 @@ def cost(tokens: Tokens, models: Iterable[str], prices: Prices) -> float | None:
     import genai_prices
 
     usage = genai_prices.Usage(
-        input_tokens=tokens.input, output_tokens=tokens.output, cache_read_tokens=tokens.cached
+        input_tokens=tokens.input,
+        output_tokens=tokens.output,
+        cache_read_tokens=tokens.cached,
+        cache_write_tokens=tokens.cache_written,
     )
     for name in names:
         with suppress(LookupError):

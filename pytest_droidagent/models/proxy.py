@@ -13,12 +13,13 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from ..core.errors import ModelError
 from .calls import Answer, Call
+from .dialects import DIALECTS
 
 MAX_REQUEST = 100 * 2**20
-#: The secret part of the address, the prefixes of OpenAI's and Azure's clients, and the call.
+#: The secret part of the address, the dialect unless it is OpenAI's, and the call.
 _ROUTE = re.compile(
-    r"/(?P<ticket>\w+)(?:/v1)?(?:/openai(?:/v1|/deployments/(?P<deployment>[^/]+))?)?"
-    r"/+(?P<path>[\w:@-][\w:@.-]*(?:/[\w:@-][\w:@.-]*)*)/?",
+    rf"/(?P<ticket>\w+)(?:/(?P<dialect>{'|'.join(DIALECTS.keys() - {'openai'})}))?"
+    r"(?P<path>(?:/+[\w:@%-][\w:@%.-]*)+)/?",
     re.ASCII,
 )
 _STRANGER = (
@@ -115,18 +116,18 @@ class _Handler(BaseHTTPRequestHandler):
     def _answer(self, data: bytes) -> Answer:
         url = urlsplit(self.path)
         route = _ROUTE.fullmatch(url.path)
-        if not route:
+        if not route or ".." in unquote(route["path"]).split("/"):
             return refuse_unknown_address()
         serve = self.server.served.get(route["ticket"])
         if not serve:
             return refuse_unknown_address()
         headers = {name.lower(): value for name, value in self.headers.items()}
         role = headers.get("x-droid-role", "").strip()[:40] or "agent"
-        call = Call(self.command, route["path"], data, role, dict(parse_qsl(url.query)), headers)
-        call.api_version = call.query.pop("api-version", None)
-        if route["deployment"]:
-            call.deployment = unquote(route["deployment"])
-        return serve(call)
+        dialect = DIALECTS[route["dialect"] or "openai"]
+        path = route["path"].lstrip("/")
+        query = dict(parse_qsl(url.query))
+        call = Call(self.command, path, data, role, query, headers, dialect.name)
+        return serve(dialect.normalised(call))
 
     def _stream(self, events: Iterable[str]) -> None:
         """Send each event as a chunk, as soon as it arrives."""

@@ -21,7 +21,9 @@ _REFUSED_ACCOUNT = (
     "credit balance is too low",
     "API usage limits",
     "organization has been disabled",
+    "enforced_spend_limit_reached",
     "authentication_error",
+    "billing_error",
     # Gemini
     "API_KEY_INVALID",
     "API key not valid",
@@ -38,6 +40,9 @@ _NO_KEY = {
     "Could not resolve authentication method": "ANTHROPIC_API_KEY",
     "No API key was provided": "GEMINI_API_KEY",
     "Missing key inputs argument": "GEMINI_API_KEY",
+    # android_world's wrappers
+    "OpenAI API key not set": "OPENAI_API_KEY",
+    "GCP API key not set": "GCP_API_KEY",
 }
 #: An agent's own complaint has the variable's name and one of these words on one line.
 _KEY_VARIABLE = re.compile(r"\b[A-Z][A-Z0-9_]*_(?:API_KEY|AUTH_TOKEN)\b")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,6 +25,11 @@ AZURE_TOKEN = "AZURE_OPENAI_AD_TOKEN"
 AZURE_API_KEY = "AZURE_OPENAI_API_KEY"
 AZURE_KEY = (AZURE_TOKEN, AZURE_API_KEY)
 KEYS = (OPENAI_KEY, *AZURE_KEY)
+API_TYPE = "OPENAI_API_TYPE"
+#: What an agent holds in place of a key. The proxy knows its agent by the address.
+PLACEHOLDER_KEY = "droidagent-placeholder"
+#: The variables whose values are masked: the keys of every vendor, and of any other service.
+_KEY_NAME = re.compile(r"\w+_(?:API_KEY|AUTH_TOKEN|AD_TOKEN)")
 #: Local servers take any key. To mask one such as "none" or "1" would garble stored text.
 SHORTEST_SECRET = 12
 
@@ -38,9 +44,9 @@ def variables(*folders: Path) -> dict[str, str]:
         for name, value in source.items():
             if value and value.strip():  # CI sets a secret that it does not have to no text
                 found[name] = value.strip()
-    for name in KEYS:
-        if len(found.get(name, "")) >= SHORTEST_SECRET:
-            secrets.declare(found[name])
+    for name, value in found.items():
+        if _KEY_NAME.fullmatch(name) and len(value) >= SHORTEST_SECRET:
+            secrets.declare(value)
     return found
 
 
@@ -59,15 +65,18 @@ def _read_dotenv(folders: Sequence[Path]) -> Mapping[str, str | None]:
 
 @dataclass(frozen=True)
 class Service:
-    """OpenAI, a compatible server, or with an ``api_version`` Azure OpenAI."""
+    """Where a model service is, and its key. Only Azure OpenAI has an ``api_version``."""
 
     base_url: str
     key: str = field(repr=False)
     api_version: str | None = None
     #: On Azure, where calls go whatever model they name.
     deployment: str | None = None
-    #: Whether the key travels as a bearer token, and not in Azure's ``api-key``.
+    #: Whether the key travels as a bearer token, and not in the ``key_header``.
     bearer: bool = True
+    key_header: str = "api-key"
+    #: The start of a call's path that ``base_url`` stands for already.
+    implied_prefix: str = ""
 
     @classmethod
     def find(cls, *folders: Path) -> Service:
@@ -80,26 +89,31 @@ class Service:
 
         A base URL comes first, then an Azure endpoint, then OpenAI itself.
         """
-        base_url = first_set(variables, BASE_URL)
-        if base_url:
-            url = _address(base_url, variables[base_url])
+        url = base_url_in(variables, BASE_URL)
+        if url:
             advice = " A local server takes any value."
-            return cls(url, _require(variables, "model key", [OPENAI_KEY], advice))
+            return cls(url, require(variables, "model key", [OPENAI_KEY], advice))
         only_azure_key = first_set(variables, KEYS) in AZURE_KEY
         if only_azure_key or first_set(variables, AZURE_ENDPOINT):
-            return cls._on_azure(variables)
-        return cls(OPENAI_URL, _require(variables, "model key", [OPENAI_KEY]))
+            require(variables, "Azure endpoint", AZURE_ENDPOINT)
+            require(variables, "Azure key", AZURE_KEY)
+            advice = " For the v1 API, set OPENAI_BASE_URL to ENDPOINT/openai/v1."
+            version = require(variables, "Azure API version", AZURE_VERSION, advice)
+            return cls.on_azure(variables, version)
+        return cls(OPENAI_URL, require(variables, "model key", [OPENAI_KEY]))
 
     @classmethod
-    def _on_azure(cls, variables: Mapping[str, str]) -> Service:
-        endpoint = _require(variables, "Azure endpoint", AZURE_ENDPOINT)
+    def on_azure(cls, variables: Mapping[str, str], api_version: str | None) -> Service:
+        """Return Azure OpenAI at this version of its API. With none, that is the v1 API."""
+        endpoint = require(variables, "Azure endpoint", AZURE_ENDPOINT)
         parts = urlsplit(_address(str(first_set(variables, AZURE_ENDPOINT)), endpoint))
         # The portal shows the address of a whole call, which gets pasted as the endpoint.
         root, _, _ = parts.path.partition("/openai")
+        url = f"{parts.scheme}://{parts.netloc}{root}/openai"
         return cls(
-            base_url=f"{parts.scheme}://{parts.netloc}{root}/openai",
-            key=_require(variables, "Azure key", AZURE_KEY),
-            api_version=_require(variables, "Azure API version", AZURE_VERSION),
+            base_url=url if api_version else f"{url}/v1",
+            key=require(variables, "Azure key", AZURE_KEY),
+            api_version=api_version,
             deployment=variables.get(AZURE_DEPLOYMENT),
             bearer=AZURE_TOKEN in variables,
         )
@@ -116,11 +130,16 @@ class Service:
 
     @property
     def headers(self) -> dict[str, str]:
-        return {"Authorization": f"Bearer {self.key}"} if self.bearer else {"api-key": self.key}
+        """The header that carries the key, if there is a key."""
+        if not self.key:
+            return {}
+        if self.bearer:
+            return {"Authorization": f"Bearer {self.key}"}
+        return {self.key_header: self.key}
 
     def url(self, path: str, model: str = "") -> str:
         """Return the address of a call such as ``chat/completions``."""
-        path = path.lstrip("/")
+        path = path.lstrip("/").removeprefix(self.implied_prefix)
         if not self.api_version:
             return f"{self.base_url}/{path}"
         deployment = self.deployment or model
@@ -134,9 +153,13 @@ def first_set(variables: Mapping[str, str], names: Sequence[str]) -> str | None:
     return next((name for name in names if name in variables), None)
 
 
-def _require(
-    variables: Mapping[str, str], what: str, names: Sequence[str], advice: str = ""
-) -> str:
+def base_url_in(variables: Mapping[str, str], names: Sequence[str]) -> str | None:
+    """Return the address in the first of these names that is set, or raise ``UsageError``."""
+    name = first_set(variables, names)
+    return _address(name, variables[name]) if name else None
+
+
+def require(variables: Mapping[str, str], what: str, names: Sequence[str], advice: str = "") -> str:
     """Return the value of the first of these names that is set, or raise ``UsageError``."""
     name = first_set(variables, names)
     if not name:

@@ -10,8 +10,8 @@ from urllib.parse import urlencode
 from ..core.errors import ModelAccountError, ModelError, UsageError, describe
 from . import service
 from .calls import Answer, Call, split_events
-from .environment import PLACEHOLDER_KEY
-from .service import Service, first_set
+from .dialects import dialect_of
+from .service import PLACEHOLDER_KEY, Service
 
 #: The agent's own client decides how long it waits; this only frees the proxy's thread.
 _TIMEOUT = 600
@@ -23,25 +23,9 @@ _NOT_RETURNED = _OF_ONE_HOP | {"content-encoding", "date", "location", "server",
 
 
 def service_for(call: Call, variables: Mapping[str, str]) -> Service:
-    """Return the service that the agent would have called, with its own key if we have none."""
-    named = dict(variables)
-    bearer_token = call.headers.get("authorization", "").partition(" ")[2]
-    own_key = call.headers.get("api-key") or bearer_token
-    if call.api_version and first_set(named, service.AZURE_ENDPOINT):
-        for name in service.BASE_URL:
-            named.pop(name, None)
-        named[service.AZURE_VERSION[0]] = call.api_version
-        if call.deployment:
-            named[service.AZURE_DEPLOYMENT] = call.deployment
-        if own_key and not first_set(named, service.AZURE_KEY):
-            name = service.AZURE_API_KEY if "api-key" in call.headers else service.AZURE_TOKEN
-            named[name] = own_key
-    elif first_set(named, service.BASE_URL):
-        named.setdefault(service.OPENAI_KEY, own_key or PLACEHOLDER_KEY)
-    elif own_key not in ("", PLACEHOLDER_KEY) and not first_set(named, service.KEYS):
-        named[service.OPENAI_KEY] = own_key
+    """Return the service that the agent would have called, or raise ``ModelAccountError``."""
     try:
-        return Service.named_in(named)
+        return dialect_of(call).service(call, variables)
     except UsageError as error:
         raise ModelAccountError(str(error)) from None
 
@@ -75,18 +59,23 @@ class Upstream:
 
         Raises ``ModelError`` if there is none, as does a stream that breaks off.
         """
-        if call.omits_usage:
-            answer = self._send(call, call.asking_for_usage(), to)
+        asking_for_usage = dialect_of(call).asking_for_usage(call)
+        if asking_for_usage:
+            answer = self._send(call, asking_for_usage, to)
             if answer.status not in (400, 422):  # not every server knows the option
                 return answer
         return self._send(call, call.data, to)
 
     def _send(self, call: Call, data: bytes, to: Service) -> Answer:
-        url = to.url(call.path, call.model)
+        url = to.url(call.path, dialect_of(call).model(call))
         if call.query:
             separator = "&" if "?" in url else "?"
             url += separator + urlencode(call.query)
-        sent = {name: value for name, value in call.headers.items() if name not in _NOT_SENT}
+        sent = {
+            name: value
+            for name, value in call.headers.items()
+            if name not in _NOT_SENT and value != PLACEHOLDER_KEY
+        }
         client = self.prepare(to)
         try:
             request = client.build_request(

@@ -1,4 +1,4 @@
-"""The caps on what agents spend: the run's sum, and which caps could not be enforced."""
+"""The caps on what agents spend: the run's sum, and where a cap or a cassette saw no call."""
 
 from __future__ import annotations
 
@@ -9,7 +9,12 @@ from collections.abc import Sequence
 from ..core.episode import EpisodeFacts
 from ..core.result import Result
 from .option import OptionValues
-from .options import MAX_COST, MAX_TOKENS
+from .options import MAX_COST, MAX_TOKENS, RECORD
+
+NOTHING_RECORDED = (
+    f"{RECORD.flag} saw no model call, so none was recorded or replayed. "
+    "If the agent calls a model, it does so at an address of its own, and live."
+)
 
 
 class Spending:
@@ -42,13 +47,22 @@ def unenforced(values: OptionValues, episode: EpisodeFacts) -> list[str]:
     return flags
 
 
+def had_nothing_to_record(values: OptionValues, episode: EpisodeFacts) -> bool:
+    """Say whether calls were to be recorded or replayed, and the proxy saw none."""
+    return values[RECORD] != "off" and episode.ending != "error" and not episode.usage
+
+
 def warnings(values: OptionValues, results: Sequence[Result]) -> list[str]:
-    """Give a line for each cap that was not enforced in some of a run's episodes."""
+    """Give a line for each cap that was not enforced, and one if cassettes saw no call."""
     counts: Counter[str] = Counter()
     for result in results:
         counts.update(unenforced(values, result))
-    return [
+    lines = [
         f"{flag} was not enforced in {count} of {len(results)} episodes: "
         "their model calls were not seen, or had no usage or price."
         for flag, count in sorted(counts.items())
     ]
+    unseen = [result for result in results if NOTHING_RECORDED in result.notes]
+    if unseen:
+        lines.append(f"In {len(unseen)} of {len(results)} episodes, {NOTHING_RECORDED}")
+    return lines

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from ..core.episode import Key
@@ -13,8 +14,25 @@ from .options import CASSETTES, RECORD
 from .plan import PlannedItem
 
 
+def _folder(values: OptionValues) -> Path:
+    return values[CASSETTES] or values.root / "cassettes"
+
+
 def cassette_path(values: OptionValues, key: Key) -> Path:
-    return path_of(values[CASSETTES] or values.root / "cassettes", key)
+    return path_of(_folder(values), key)
+
+
+def names_to_set(values: OptionValues) -> set[str]:
+    """Give the variables that a client needs in order to be built before any item is replayed."""
+    if values[RECORD] not in ("replay", "auto"):
+        return set()
+    found = []
+    for path in _folder(values).glob("*/*/*.json"):
+        with suppress(UsageError):  # ``check`` names it, if the run needs it
+            found.append(Cassette.read(path).names_to_set)
+    if not found and values[RECORD] == "replay":
+        return set(Cassette(calls=[]).names_to_set)
+    return set().union(*found)
 
 
 def replays(values: OptionValues, key: Key) -> bool:

@@ -86,7 +86,7 @@ class Engine:
             with voiding_on_error(episode):
                 with (
                     blaming_the_agent(live),
-                    self.metering.of_episode(live),
+                    self.metering.of_episode(live, agent),
                     self._confirming_device(live.device),
                     self._time_limit(live, attempt),
                 ):
@@ -101,9 +101,10 @@ class Engine:
             attempt.device_error = error
             raise
         finally:
-            self.metering.note_unenforced_caps(episode)
+            self.metering.note_what_was_not_seen(episode)
             self.idle_passes.note(episode)
             attempt.store_episode(episode)
+            self.metering.store_calls(episode, attempt)
         if attempt.compares_states:
             self.states.note_progress(episode, task, attempt)
         self.metering.store_cassette()

@@ -6,20 +6,22 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
+from ..agents.blackbox.play import is_black_box
 from ..agents.live import CutShort, LiveEpisode
-from ..core.environ import Override
+from ..androidworld import wrappers
 from ..core.episode import Episode
 from ..core.errors import HarnessError, ModelAccountError, ModelError, UsageError, describe
-from ..models import service
+from ..models import direct, service
 from ..models.account import Account, RunLimits
 from ..models.calls import Answer, Call
 from ..models.cassette import Cassette, CassetteMiss, Player
-from ..models.environment import proxy_variables
+from ..models.environment import ClientEnvironment, proxy_variables
 from ..models.proxy import ModelProxy, refuse_unknown_address
 from ..models.refusals import account_error_in
-from . import caps, options
-from .attempt import Case
+from . import caps, cassettes, options
+from .attempt import Attempt, Case
 from .cassettes import cassette_path, replays
 from .option import OptionValues
 
@@ -33,12 +35,15 @@ class _MeteredTest:
     #: The proxy's address for this test alone.
     address: str
     #: Holds that address in the environment while the test's fixtures are built.
-    set_up_environment: Override
+    set_up_environment: ClientEnvironment
     episodes: int = 0
 
 
 class Metering:
-    """``spend`` adds dollars to the run's cost, and gives the reason if the run has to stop."""
+    """Meters, caps, records and replays the model calls of one worker's tests.
+
+    ``spend`` adds dollars to the run's cost, and gives the reason if the run has to stop.
+    """
 
     def __init__(
         self, values: OptionValues, spend: Callable[[float], str | None] = lambda dollars: None
@@ -46,7 +51,10 @@ class Metering:
         self._values = values
         self._is_on = not values[options.UNMETERED]
         self._terms = RunLimits(
-            max_tokens=values[options.MAX_TOKENS], prices=values[options.PRICE], spend=spend
+            max_tokens=values[options.MAX_TOKENS],
+            prices=values[options.PRICE],
+            keeps_calls=not values[options.NO_CALL_LOG],
+            spend=spend,
         )
         self._test: _MeteredTest | None = None
         #: The lasting trouble that an exception in the test in progress told of.
@@ -92,9 +100,13 @@ class Metering:
     def _environment_for_importing(self) -> AbstractContextManager[object]:
         if not self._is_on:
             return nullcontext()
-        replaying = self._values[options.RECORD] in ("replay", "auto")
-        real = self._real_variables()
-        return Override(proxy_variables(self._standing_address, real, replaying=replaying))
+        variables = proxy_variables(
+            self._standing_address,
+            self._real_variables(),
+            replaying=self._values[options.RECORD] == "replay",
+            recorded_names=cassettes.names_to_set(self._values),
+        )
+        return ClientEnvironment(variables)
 
     def for_shared_fixture(self) -> AbstractContextManager[object]:
         """Set the environment for a fixture that outlives the test in progress."""
@@ -145,10 +157,10 @@ class Metering:
         return self.account_error if found else None
 
     @contextmanager
-    def of_episode(self, live: LiveEpisode) -> Iterator[None]:
+    def of_episode(self, live: LiveEpisode, agent: object = None) -> Iterator[None]:
         """Meter the agent's calls in the block, and end its episode if one of them was refused."""
         try:
-            with self._counting_calls(live):
+            with self._counting_calls(live, agent):
                 yield
         except (Exception, SystemExit) as error:
             account_error = self.note_exception(error)
@@ -157,7 +169,7 @@ class Metering:
             raise account_error from error
 
     @contextmanager
-    def _counting_calls(self, live: LiveEpisode) -> Iterator[None]:
+    def _counting_calls(self, live: LiveEpisode, agent: object) -> Iterator[None]:
         test = self._test
         if test is None:
             yield
@@ -168,9 +180,16 @@ class Metering:
         account.variables = self._real_variables()
         account.reopen()
         account.listener = lambda: _pass_on_trouble(account, live)
+        # A black box's turn is counted when it acts, and any other agent's as it begins.
+        turns_ahead = 1 if is_black_box(agent) else 0
+        account.log.current_step = lambda: live.turn + turns_ahead
         cut_short = False
         try:
-            with _pointing_at(test.address, account):
+            with (
+                _pointing_at(test.address, account),
+                wrappers.through_proxy(lambda: self.account_error is not None),
+                _barring_live_calls(account),
+            ):
                 yield
         except (Exception, SystemExit, CutShort) as error:
             cut_short = isinstance(error, CutShort)
@@ -194,10 +213,22 @@ class Metering:
         """The call of the test in progress that its cassette did not hold, if there was one."""
         return self._test.account.miss if self._test else None
 
-    def note_unenforced_caps(self, episode: Episode) -> None:
+    def note_what_was_not_seen(self, episode: Episode) -> None:
+        """Add a note for each cap that was not enforced, and if there was nothing to record."""
         cause = "its calls had no usage or price" if episode.usage else "no model call was seen"
         for flag in caps.unenforced(self._values, episode):
             episode.notes.append(f"{flag} was not enforced: {cause}.")
+        if caps.had_nothing_to_record(self._values, episode) and not self.cassette_miss:
+            episode.notes.append(caps.NOTHING_RECORDED)
+
+    def store_calls(self, episode: Episode, attempt: Attempt) -> None:
+        """Write the log of an episode's calls into its folder, once its screens are stored."""
+        if self._test is None or episode.trace is None:
+            return
+        stored = [screen.screenshot for screen in episode.screens]
+        screenshots = [path for path in stored if isinstance(path, Path)]
+        with attempt.storing():
+            self._test.account.log.write(episode.trace, screenshots)
 
     def store_cassette(self) -> None:
         """Write what the test in progress has recorded so far."""
@@ -211,12 +242,25 @@ class Metering:
             raise HarnessError(f"cannot write the cassette {path}: {error.strerror}") from None
 
 
-def _pointing_at(address: str, account: Account) -> Override:
-    api_version = account.player.cassette.api_version if account.player else None
-    replaying = account.player is not None
-    return Override(
-        proxy_variables(address, account.variables, replaying=replaying, api_version=api_version)
+def _pointing_at(address: str, account: Account) -> ClientEnvironment:
+    if account.player is None:
+        return ClientEnvironment(proxy_variables(address, account.variables, replaying=False))
+    cassette = account.player.cassette
+    variables = proxy_variables(
+        address,
+        account.variables,
+        replaying=True,
+        recorded_names=cassette.names_to_set,
+        api_version=cassette.api_version,
     )
+    return ClientEnvironment(variables)
+
+
+def _barring_live_calls(account: Account) -> AbstractContextManager[None]:
+    """In a replay, make a miss of each try to reach a service without the proxy."""
+    if account.player is None:
+        return nullcontext()
+    return direct.barring(direct.service_addresses(account.variables), account.note_direct_call)
 
 
 def _pass_on_trouble(account: Account, live: LiveEpisode) -> None:

@@ -13,6 +13,7 @@ from pytest_droidagent.core.episode import Key
 from pytest_droidagent.core.errors import UsageError
 from pytest_droidagent.models.calls import Answer, Call
 from pytest_droidagent.models.cassette import Cassette, CassetteMiss, Exchange, Player, path_of
+from pytest_droidagent.models.dialects import DIALECTS
 
 KEY = Key("builtin", "test_agent.py::test_agent", "SystemWifiTurnOn", 0)
 
@@ -135,7 +136,8 @@ def test_items_never_share_a_file(tmp_path):
 
 def test_the_first_format_still_plays(fixtures):
     exchange = Player(fixtures / "formats/cassette-1.json").play(asking("It is 9:00.\nWhat next?"))
-    assert (exchange.answer.tokens.input, exchange.seconds) == (100, 1.5)
+    tokens = DIALECTS["openai"].tokens(exchange.answer)
+    assert (tokens.input, exchange.seconds) == (100, 1.5)
 
 
 def test_a_cassette_says_how_its_screens_were_seen(fixtures, tmp_path):

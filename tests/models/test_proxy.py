@@ -15,9 +15,10 @@ from pytest_droidagent.core.episode import Episode, Key
 from pytest_droidagent.models.account import Account, RunLimits
 from pytest_droidagent.models.calls import split_events
 from pytest_droidagent.models.cassette import Cassette, Player
-from pytest_droidagent.models.environment import PLACEHOLDER_KEY, proxy_variables
+from pytest_droidagent.models.environment import proxy_variables
 from pytest_droidagent.models.meter import parse_prices
 from pytest_droidagent.models.proxy import ModelProxy
+from pytest_droidagent.models.service import PLACEHOLDER_KEY
 from tests.support.model_server import KEY, ModelServer, Raw, failure
 
 HELLO = {"model": "gpt-4o-mini", "messages": [{"role": "user", "content": "hello"}]}
