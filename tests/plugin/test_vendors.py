@@ -174,6 +174,15 @@ def test_litellm_reaches_every_vendor_through_its_own_variables(project, server,
         "/v1/chat/completions",
     ]
 
+    def overloaded(call):
+        if "/messages" in call.path:
+            return vendors.OUTAGES["anthropic"][0]
+        return vendors.OUTAGES["gemini" if "gemini" in call.path else "openai"][0]
+
+    server.answer = overloaded
+    project.run(WIFI, subprocess=True).assert_outcomes(errors=4)
+
     dotenv.unlink()
+    server.calls.clear()
     project.run(WIFI, "--droid-record=replay", subprocess=True).assert_outcomes(passed=4)
-    assert (steps_and_tokens(), len(server.calls)) == ([(5, 5500)] * 4, 20)
+    assert (steps_and_tokens(), server.calls) == ([(5, 5500)] * 4, [])

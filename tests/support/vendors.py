@@ -47,6 +47,7 @@ def _openai(call, text):
         common | {"choices": [{"index": 0, "delta": {"content": part}}]}
         for part in (text[:2], text[2:])
     ]
+    chunks[-1]["choices"][0]["finish_reason"] = "stop"
     return events(*chunks, common | {"choices": [], "usage": usage}, "[DONE]")
 
 
