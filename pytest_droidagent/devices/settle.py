@@ -252,6 +252,8 @@ def _is_content(node: Element) -> bool:
     """Whether a node is something to read or to use, unlike a logo or a spinner."""
     if not node.visible or node.class_name.endswith("ProgressBar"):
         return False
+    if node.class_name.endswith("SeekBar"):  # a slider is dragged, and so is not clickable
+        return True
     return bool(node.text) or node.clickable or node.editable or node.checkable or node.scrollable
 
 

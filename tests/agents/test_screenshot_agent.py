@@ -49,4 +49,5 @@ def test_it_sets_the_brightness_and_adds_a_contact(project, monkeypatch, request
     contact, brightness = sorted(episodes, key=lambda episode: episode.task)
     assert not any(step.error for step in contact.steps + brightness.steps)
     assert str(brightness.steps[4].action) == "drag(x=432, y=233, to_x=1079, to_y=233)"
+    assert brightness.screens[4].partial is None  # a lone slider is no splash screen
     assert contact.answer == "I added José 张伟."
