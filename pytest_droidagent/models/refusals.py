@@ -31,12 +31,14 @@ _REFUSED_ACCOUNT = (
     "API key was reported as leaked",
     "credits are depleted",
     "enable billing",
+    "User location is not supported",
 )
 #: What the vendors' clients raise when they have no key, before they send anything.
 _NO_KEY = {
     "Missing credentials. Please pass one of": "AZURE_OPENAI_API_KEY",
     "Missing credentials. Please pass an": "OPENAI_API_KEY",
     "The api_key client option must be set": "OPENAI_API_KEY",
+    "The OPENAI_API_KEY environment variable is missing": "OPENAI_API_KEY",
     "Could not resolve authentication method": "ANTHROPIC_API_KEY",
     "No API key was provided": "GEMINI_API_KEY",
     "Missing key inputs argument": "GEMINI_API_KEY",
@@ -44,6 +46,8 @@ _NO_KEY = {
     "OpenAI API key not set": "OPENAI_API_KEY",
     "GCP API key not set": "GCP_API_KEY",
 }
+#: How many lines may follow the message of the exception that ends a program.
+_LONGEST_TRACE = 60
 #: An agent's own complaint has the variable's name and one of these words on one line.
 _KEY_VARIABLE = re.compile(r"\b[A-Z][A-Z0-9_]*_(?:API_KEY|AUTH_TOKEN)\b")
 _COMPLAINT = re.compile(
@@ -61,17 +65,18 @@ def _tells_of_refused_account(text: str) -> bool:
 
 
 def account_error_in(
-    error: BaseException, variables: Mapping[str, str]
+    error: BaseException, variables: Mapping[str, str], printed: str = ""
 ) -> ModelAccountError | None:
     """Return the lasting trouble that an agent's exception tells of, if it tells of any.
 
     This goes by the text, which is all that a program's output or a wrapped exception keeps.
-    ``variables`` are those that are really set.
+    ``variables`` are those that are really set. ``printed`` is the output of a program that
+    failed, where a long stack trace may follow its client's message.
     """
     for cause in _chain(error):
         if isinstance(cause, ModelAccountError):
             return cause
-        for line in describe(cause).splitlines():
+        for line in [*describe(cause).splitlines(), *_clients_complaints(printed)]:
             said = mask(line.strip())[:500]
             name = _missing_variable(line, variables)
             if name:
@@ -82,6 +87,12 @@ def account_error_in(
             if _tells_of_refused_account(line):
                 return ModelAccountError(f"the model service refused the account: {said}")
     return None
+
+
+def _clients_complaints(printed: str) -> list[str]:
+    """Return the lines near the end of a program's output in which a client misses its key."""
+    last_lines = printed.splitlines()[-_LONGEST_TRACE:]
+    return [line for line in last_lines if any(phrase in line for phrase in _NO_KEY)]
 
 
 def _chain(error: BaseException) -> Iterator[BaseException]:

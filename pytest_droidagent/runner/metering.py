@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from ..agents.blackbox.command import CommandFailed
 from ..agents.blackbox.play import is_black_box
 from ..agents.live import CutShort, LiveEpisode
 from ..androidworld import wrappers
@@ -152,7 +153,8 @@ class Metering:
         """Return the lack of a key or of credit that an exception tells of, and remember it."""
         if isinstance(error, HarnessError) and not isinstance(error, ModelError):
             return None
-        found = account_error_in(error, self._real_variables())
+        printed = error.printed if isinstance(error, CommandFailed) else ""
+        found = account_error_in(error, self._real_variables(), printed)
         self._raised_account_error = self._raised_account_error or found
         return self.account_error if found else None
 

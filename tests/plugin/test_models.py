@@ -288,6 +288,10 @@ def test_two_outside_agents_are_recorded_on_two_workers_and_replayed_with_no_key
     assert {call.headers["authorization"] for call in server.calls} == {f"Bearer {KEY}"}
     recorded = sorted(project.metrics(), key=lambda result: result["variant"])
     assert [(result["steps"], result["tokens"]) for result in recorded] == [(4, 550)] * 2
+    for result in recorded:
+        log = (project.last_run / result["trace"] / "calls.jsonl").read_bytes()
+        calls = [json.loads(line) for line in log.splitlines()]
+        assert [call["step"] for call in calls if call["status"] == 200] == [1, 2, 3, 4, 5]
 
     (project.path / ".env").unlink()
     second = project.run(*loud, "--droid-record=replay")
@@ -307,7 +311,8 @@ def test_two_outside_agents_are_recorded_on_two_workers_and_replayed_with_no_key
 @pytest.mark.parametrize("how", ["factory", "unmetered", "command"])
 def test_an_empty_key_is_an_error_that_names_it(project, server, monkeypatch, how):
     monkeypatch.setenv("OPENAI_API_KEY", "")
-    project.write("program.py", "raise SystemExit('OPENAI_API_KEY is empty')")
+    as_node_dies = "Missing credentials. Please pass an `apiKey`" + "\n    at client.js" * 15
+    project.write("program.py", f"raise SystemExit({as_node_dies!r})")
     arguments = {
         "factory": [],
         "unmetered": ["--droid-unmetered"],
