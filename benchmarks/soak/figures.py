@@ -65,9 +65,14 @@ def _count_faults(lines, planned):
 def _show_memory(stretch, kind):
     """Print the growth of the longest-lived process of a kind, and give it as a ratio.
 
-    The medians of its second tenth and its last tenth are compared, which leaves out its start.
+    The medians of its second tenth and its last tenth are compared. A killed worker's replacement
+    is left out, since it spends much of its life starting and collecting.
     """
-    lives = [samples for name, samples in stretch.memory.items() if name.startswith(kind)]
+    starts = {name: samples[0][0] for name, samples in stretch.memory.items()}
+    lives = []
+    for name, samples in stretch.memory.items():
+        if name.startswith(kind) and starts[name] == starts["controller"]:
+            lives.append(samples)
     samples = max(lives, key=len, default=[])
     tenth = len(samples) // 10
     if not tenth:
