@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 
-from ..core.result import Result, final
+from ..core.result import Result, Spent, final
 from ..core.words import plural
 from ..gate.verdict import Verdict
 from ..gate.wording import as_text
@@ -186,6 +186,10 @@ class ControllerPlugin:
             terminalreporter.section("droidagent")
             for line in summary(final(results)):
                 terminalreporter.line(line)
+            spent = Spent.of(results)
+            has_repeats = spent.episodes > len(final(results))
+            if spent.is_measured and has_repeats and not self._closing.verdict:  # which says it
+                terminalreporter.line(f"The whole run spent {spent}.")
             terminalreporter.line(f"Run folder: {controller.folder.path}")
             terminalreporter.line(printable(self._html.note))
             for line in [

@@ -164,6 +164,13 @@ def test_the_cost_cap_stops_the_run(project, server, workers, cap):
     result.stdout.fnmatch_lines(["*the run has spent $0.00*"])
 
 
+def test_the_whole_spend_includes_the_attempts_that_were_void(project, server):
+    project.run(WIFI, "--droid-max-cost=0.0005", "--droid-out=run").assert_outcomes(errors=1)
+    result = project.run(WIFI, "--droid-resume=run")
+    tokens = 110 * len(server.calls)
+    result.stdout.fnmatch_lines([f"The whole run spent * and {tokens} tokens in 2 episodes."])
+
+
 def test_a_cap_on_an_agent_whose_calls_are_not_seen_is_reported(project):
     result = project.run(WIFI, "--droid-max-tokens=5", "--droid-max-cost=1")
     result.assert_outcomes(passed=1)
