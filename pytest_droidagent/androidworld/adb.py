@@ -26,6 +26,7 @@ class Adb:
     def execute_command(
         self, args: list[str], timeout: float | None = None, device_specific: bool = True
     ) -> bytes:
+        """Return what ``adb`` would print. A refusal raises android_env's own error."""
         try:
             return self._execute(args, max(timeout or 0, self.device.link.timeout))
         except (FileNotFoundError, DeviceCommandError) as error:

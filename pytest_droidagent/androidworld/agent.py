@@ -41,7 +41,7 @@ def play(agent: Any, live: LiveEpisode) -> None:
 
 
 def _goal_status(reply: str) -> str:
-    """Whether the reply that ended the episode gave up, or claimed success."""
+    """Return ``infeasible`` if the reply that ended the episode gave up, or else ``complete``."""
     return "infeasible" if re.search(r"goal_status\W+infeasible", reply) else "complete"
 
 

@@ -13,9 +13,10 @@ from ..devices.device import Device
 from . import service
 
 #: The forwarder sends a tree ten times a second, changed or not. After this many seconds without
-#: one we look for the cause, and after the second number we give up.
-_PAUSE = 1
-_SILENCE = 15
+#: one, the cause is looked for.
+_PAUSE_SECONDS = 1
+#: After this many seconds without a tree, the forwarder has failed.
+_SILENCE_SECONDS = 15
 #: How often the service is switched on again before it counts as staying off.
 _SWITCH_ATTEMPTS = 3
 
@@ -65,7 +66,7 @@ class ForestFeed(a11y_grpc_wrapper.A11yGrpcWrapper):
     def fresh_forest(self) -> Any:
         """The next forest, or ``None`` if the network that it needs is off."""
         self._servicer.gather_events()
-        deadline = time.monotonic() + min(self._device.link.timeout, _SILENCE)
+        deadline = time.monotonic() + min(self._device.link.timeout, _SILENCE_SECONDS)
         attempts = 0
         if self._stopped:
             self._start()
@@ -102,7 +103,7 @@ class ForestFeed(a11y_grpc_wrapper.A11yGrpcWrapper):
         An instance of the service that was unbound goes on sending empty ones between the good.
         """
         self._servicer.gather_forests()  # these may be from before the last action
-        deadline = time.monotonic() + _PAUSE
+        deadline = time.monotonic() + _PAUSE_SECONDS
         forest = None
         while time.monotonic() < deadline:
             time.sleep(0.005)

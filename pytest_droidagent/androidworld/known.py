@@ -7,8 +7,12 @@ from .loading import FAMILIES
 ALREADY_DONE = frozenset(
     f"System{goal}Verify"
     for goal in (
-        *("BluetoothTurnOff", "BluetoothTurnOn", "BrightnessMax", "BrightnessMin"),
-        *("WifiTurnOff", "WifiTurnOn"),
+        "BluetoothTurnOff",
+        "BluetoothTurnOn",
+        "BrightnessMax",
+        "BrightnessMin",
+        "WifiTurnOff",
+        "WifiTurnOn",
     )
 )
 

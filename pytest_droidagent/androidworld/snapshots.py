@@ -20,7 +20,10 @@ def keep_copy(device: Device) -> None:
 
 
 def missing(device: Device, names: Iterable[str]) -> list[str]:
-    """The installed apps among these that have no snapshot, even in the copy."""
+    """Return the installed apps among these that have no snapshot.
+
+    If any lacks one, the whole copy is first put back.
+    """
     packages = {name: apps.package_of(name) for name in names}
 
     def lacking() -> list[str]:

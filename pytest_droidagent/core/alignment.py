@@ -219,6 +219,7 @@ def _labels_within(element: Element) -> tuple[str, ...]:
 
 
 def _pair_by_action(moments_a: Sequence[M], moments_b: Sequence[M]) -> Iterator[Pair[M]]:
+    """Yield the moments in pairs, with equal actions matched as a diff matches equal lines."""
     keys_a = [(_action_key(moment), _control_key(moment)) for moment in moments_a]
     keys_b = [(_action_key(moment), _control_key(moment)) for moment in moments_b]
     matcher = SequenceMatcher(None, keys_a, keys_b, autojunk=False)

@@ -67,6 +67,7 @@ def without_time(element: Element) -> str:
 
 
 def _is_timer(element: Element) -> bool:
+    """Whether the view seems to be a stopwatch or a timer, by its name and its text."""
     if element.editable:
         return False
     name = _name(element)

@@ -147,6 +147,7 @@ def compared_elements(screen: Screen) -> list[Element]:
 
 
 def _elements_only_in(screen: Screen, other: Screen) -> list[Element]:
+    """Return the elements whose appearance is commoner on this screen than on the other."""
     elements = compared_elements(screen)
     ours = Counter(_APPEARANCE(element) for element in elements)
     theirs = Counter(_APPEARANCE(element) for element in compared_elements(other))
@@ -167,6 +168,7 @@ def _labels(elements: Iterable[Element]) -> list[str]:
 
 
 def _differing_pixels(a: Screen, b: Screen) -> list[Bounds]:
+    """Return the areas in which the screenshots differ, outside the status bar and clocks."""
     # Imported late, since it loads pillow and numpy.
     from .pixels import differing_areas
 

@@ -123,6 +123,7 @@ def _look_like_thousandths(touches: list[_Touch]) -> bool:
 
 
 def _look_shrunken(touches: list[_Touch]) -> bool:
+    """Whether there are many touches, all towards the top left, and most changed nothing."""
     for touch in touches:
         x, y = touch.point
         width, height = touch.screen.size
@@ -137,6 +138,7 @@ def _are_many(touches: list[_Touch]) -> bool:
 
 
 def _hits_control(touch: _Touch, scale: Scale) -> bool:
+    """Whether the touch lands on a control, if its coordinates are read on this scale."""
     x, y = scale.pixel(*touch.point, touch.screen)
     control = aimed_control(touch.screen, (int(x), int(y)))
     return control is not None and takes_touches(control)

@@ -25,6 +25,7 @@ _GOAL_STATUSES = {
 
 
 def to_flag(key: str, value: Any) -> bool:
+    """Return a truth value. 0 and 1 count as such, but text does not."""
     try:
         if value in (True, False):
             return bool(value)
@@ -34,6 +35,7 @@ def to_flag(key: str, value: Any) -> bool:
 
 
 def to_whole_number(key: str, value: Any) -> int:
+    """Return an ``int``. A fraction is cut off."""
     try:
         number = int(value)
     except (TypeError, ValueError, OverflowError):
@@ -54,6 +56,7 @@ def to_number(key: str, value: Any) -> float:
 
 
 def to_seconds(value: Any) -> float:
+    """Return a duration from 0 to ``MAX_SECONDS``."""
     seconds = to_number("seconds", value)
     if not 0 <= seconds <= MAX_SECONDS:
         raise InvalidAction(f"seconds must be from 0 to {MAX_SECONDS}, got {short_repr(value)}")
@@ -61,6 +64,7 @@ def to_seconds(value: Any) -> float:
 
 
 def to_goal_status(text: str) -> str:
+    """Return ``complete`` or ``infeasible``, for any of the words that agents use for them."""
     word = text.strip().lower().replace(" ", "_")
     for status, words in _GOAL_STATUSES.items():
         if word in words:
@@ -69,6 +73,7 @@ def to_goal_status(text: str) -> str:
 
 
 def to_text(key: str, value: Any) -> str:
+    """Return text, or a finite number as text, in a form that can be stored."""
     is_finite_float = isinstance(value, float) and math.isfinite(value)
     if not (isinstance(value, str | int) or is_finite_float):
         raise InvalidAction(f"{key} must be text, got {short_repr(value)}")

@@ -87,6 +87,7 @@ def _adapter() -> TypeAdapter[Result]:
 
 
 def _acted_on_device(step: Step) -> bool:
+    """Whether the step was valid, and was not the closing status."""
     is_status = step.action is not None and step.action.action_type == "status"
     return not step.error and not is_status
 

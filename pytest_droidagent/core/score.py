@@ -81,9 +81,11 @@ class Scoring:
             stalls = -min(self.stalls, _POINTS_FOR_A_STALL * len(stalled_steps(episode)))
         cost = None
         if episode.tokens is not None:
-            cost = -self.cost * _excess(episode.tokens, self.token_budget * allowed_steps)
+            cost = -self.cost * _share_over_budget(
+                episode.tokens, self.token_budget * allowed_steps
+            )
         seconds = sum(step.seconds for step in episode.steps)
-        latency = -self.latency * _excess(seconds, self.time_budget * allowed_steps)
+        latency = -self.latency * _share_over_budget(seconds, self.time_budget * allowed_steps)
         return {"replans": replans, "stalls": stalls, "cost": cost, "latency": latency}
 
 
@@ -124,7 +126,7 @@ def _share_verified(episode: Episode) -> float:
     return 1 if episode.success and episode.ending != "infeasible" else 0
 
 
-def _excess(used: float, budget: float) -> float:
+def _share_over_budget(used: float, budget: float) -> float:
     """Return 0 within the budget, rising to 1 at twice the budget."""
     if used <= budget:
         return 0

@@ -170,6 +170,7 @@ def tree_digest(screen: Screen, ignoring_time_of: Collection[Element] = ()) -> s
 
 
 def _pixel_digest(screen: Screen, blacked_out: Iterable[Bounds] = ()) -> str | None:
+    """Return a digest of the pixels below the status bar, or ``None`` with no screenshot."""
     image = screen.image
     if image is None:
         return None
@@ -180,12 +181,14 @@ def _pixel_digest(screen: Screen, blacked_out: Iterable[Bounds] = ()) -> str | N
 
 
 def _is_offered_to_agents(node: Element) -> bool:
+    """Whether the node is visible, and is a leaf, has a description or scrolls."""
     if not node.visible:
         return False
     return not node.children or bool(node.description) or node.scrollable
 
 
 def _has(element: Element, name: str, wanted: object) -> bool:
+    """Whether an element's attribute has the wanted value, as ``Screen.find`` compares them."""
     value = getattr(element, name)
     if value == wanted:
         return True

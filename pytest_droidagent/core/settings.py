@@ -7,6 +7,8 @@ from .score import Scoring
 
 @dataclass(frozen=True)
 class Settings:
+    """The options that decide what a run plays, and how it is scored."""
+
     suites: tuple[str, ...]
     agent: str | None = None
     model: str | None = None

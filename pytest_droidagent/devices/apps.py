@@ -80,6 +80,7 @@ def resolve(name: str) -> str | None:
 
 
 def package_of(name: str) -> str | None:
+    """Return the package for an app's whole name, or ``None`` if it is unknown."""
     target = resolve(name)
     return target.partition("/")[0] if target else None
 

@@ -14,16 +14,16 @@ from .link import Link, Server
 
 #: The emulator takes an even console port in this range, and adb has the next one.
 CONSOLE_PORTS = range(5554, 5683, 2)
-#: As android_world's 8554 is to its 5554.
-_TO_GRPC = 3000
-_TAIL = 64 * 1024
+#: The gRPC port is this far above the console's, as android_world's 8554 is above its 5554.
+_GRPC_PORT_OFFSET = 3000
+_LOG_TAIL_BYTES = 64 * 1024
 _SHUTDOWN_SECONDS = 30
 
 
 def output(log: Path) -> str:
     """Return the end of what an emulator has printed."""
     with suppress(FileNotFoundError), log.open("rb") as file:
-        file.seek(max(0, log.stat().st_size - _TAIL))
+        file.seek(max(0, log.stat().st_size - _LOG_TAIL_BYTES))
         return file.read().decode(errors="replace")
     return ""
 
@@ -44,7 +44,7 @@ class Instance:
     def __init__(
         self, command: Sequence[str], server: Server, folder: Path, held: ExitStack
     ) -> None:
-        groups = ((port, port + 1, port + _TO_GRPC) for port in CONSOLE_PORTS)
+        groups = ((port, port + 1, port + _GRPC_PORT_OFFSET) for port in CONSOLE_PORTS)
         console_port, adb_port, self.grpc_port = leases.ports(groups, held)
         self.server = server
         self.serial = f"emulator-{console_port}"
@@ -55,6 +55,7 @@ class Instance:
         self._guard: subprocess.Popen[bytes] | None = None
 
     def launch(self) -> None:
+        """Start the emulator with a new log, after ending any that this instance still runs."""
         self.stop()
         self.log.unlink(missing_ok=True)
         # To a file: a pipe would be held open by the crash handler.

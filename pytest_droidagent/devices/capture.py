@@ -55,6 +55,7 @@ def flag(screen: Screen, reason: str) -> None:
 
 
 def is_flagged(screen: Screen, reason: str) -> bool:
+    """Whether this is among the reasons why the screen is partial."""
     return reason in (screen.partial or "")
 
 

@@ -30,8 +30,8 @@ MOVES_THE_SCREEN = re.compile(r"(^|[;&|]\s*)\s*(input|monkey|am start)\b")
 _NEEDS_UI_AUTOMATION = re.compile(r"\buiautomator +(dump|events|runtest)\b|\bam +instrument\b")
 #: How many settle times a tree that is needed is waited for, beyond the limit of settling.
 _TREE_PATIENCE = 9
-#: So that there are few round trips, and each is well within its deadline.
-_COMMANDS_A_TRIP = 5
+#: How many typing commands are sent at once: round trips are few, and each is within its deadline.
+_COMMANDS_PER_TRIP = 5
 
 
 class Device:
@@ -45,7 +45,8 @@ class Device:
         #: How the screen is seen.
         self.observer: Observer = self._dumps
         self.settling = settling or Settling()
-        #: Does the next actions instead, as android_world's stock environment does its agents'.
+        #: If set, ``act`` calls this in place of its own commands. android_world's stock
+        #: environment sets it, so that its agents' actions are done by its own code.
         self.actuator: Callable[[], None] | None = None
         self._last: Screen | None = None
         #: What ``go_home`` saw of the screen, which is only its activity.
@@ -54,7 +55,9 @@ class Device:
         self._acted = False
         #: When ``_last`` was seen, unless a command has been sent since.
         self._seen_at: float | None = None
+        #: Whether UiAutomation is left to another client, so that plain dumps are used.
         self._released = False
+        #: Whether a ``requiring_trees`` block is open.
         self._requires_trees = False
         #: Why the latest ``read_screen`` failed, if it did.
         self._unread: UnreadScreen | None = None
@@ -74,6 +77,7 @@ class Device:
 
     @cached_property
     def properties(self) -> dict[str, str]:
+        """The system properties, as ``getprop`` gave them on first use."""
         return dict(re.findall(r"^\[(.+?)\]: \[(.*)\]", self.shell("getprop"), re.MULTILINE))
 
     @property
@@ -103,6 +107,7 @@ class Device:
         return self._observe()
 
     def _observe(self) -> Screen:
+        """Return the settled screen, with or without a tree, and remember it as the last seen."""
         try:
             self._last = self._settled()
         except BadCapture:  # it has had its retries
@@ -132,6 +137,7 @@ class Device:
         return self.settling.settled(observer, last, expect_change=self._acted)
 
     def _observer_in_use(self) -> Observer:
+        """Return the observer, or the one for plain dumps while UiAutomation is released."""
         if self._released and isinstance(self.observer, Releasable):
             return self._dumps
         return self.observer
@@ -211,7 +217,7 @@ class Device:
         kind = action.action_type
         if kind in ("status", "answer"):
             return
-        screen = self._current()
+        screen = self._screen_before_action()
         self._seen_at = None
         if self.actuator:
             self.actuator()
@@ -226,7 +232,7 @@ class Device:
             timeout = self.link.timeout + (action.seconds or 0)
             self.shell(gestures.command(action, screen), check=True, timeout=timeout)
 
-    def _current(self) -> Screen:
+    def _screen_before_action(self) -> Screen:
         """Return the screen from just before an action, by which settling knows its effect."""
         if self._acted or self._last is None:
             return self._observe()
@@ -270,8 +276,9 @@ class Device:
             raise InvalidAction("the text went nowhere: it was pasted, and no text field took it")
 
     def _send(self, commands: list[str]) -> None:
-        for start in range(0, len(commands), _COMMANDS_A_TRIP):
-            self._input(" && ".join(commands[start : start + _COMMANDS_A_TRIP]))
+        """Run commands in order, several in each round trip, and raise if one fails."""
+        for start in range(0, len(commands), _COMMANDS_PER_TRIP):
+            self._input(" && ".join(commands[start : start + _COMMANDS_PER_TRIP]))
 
     def _still_shows(self, before: Screen) -> bool:
         """Whether the screen is known to be as it was."""
@@ -382,7 +389,7 @@ class Device:
 
     def launch(self, app: str) -> None:
         """Open an app by its android_world name, its package or a component."""
-        self._current()
+        self._screen_before_action()
         try:
             launching.launch(self.run, app)
         except InvalidAction:

@@ -15,11 +15,11 @@ from .link import Link
 _FILE = "/data/local/tmp/droidagent-dump.xml"
 _SCREENCAP = "screencap -p"
 _GAVE_UP = b"could not get idle state"
-_TAKEN = re.compile(rb"\bKilled\b|already registered")
+_UI_AUTOMATION_TAKEN = re.compile(rb"\bKilled\b|already registered")
 #: How many dumps must find no idle state before a screen is held never to rest.
 _IDLE_ATTEMPTS = 3
 #: How long a dump is given on such a screen, as a multiple of the time of the last good one.
-_BRIEF = 1.5
+_BRIEF_DUMP_FACTOR = 1.5
 
 
 class AdbObserver:
@@ -43,8 +43,9 @@ class AdbObserver:
     def look(self, *, screenshot: bool) -> Screen:
         """Return the screen. One that is known never to be idle gets a single, brief dump."""
         if self.restless_activity is not None:
-            brief = max(_BRIEF * (self.seconds or 3), 0.2)
-            restless, self.restless_activity = self.restless_activity, None
+            brief = max(_BRIEF_DUMP_FACTOR * (self.seconds or 3), 0.2)
+            restless = self.restless_activity
+            self.restless_activity = None
             screen = self._capture(screenshot, brief)
             if not capture.is_flagged(screen, NEVER_IDLE):
                 return screen
@@ -69,6 +70,7 @@ class AdbObserver:
         return now.activity == screen.activity and same_pixels(screen, now)
 
     def _capture(self, screenshot: bool, time_limit: float | None = None) -> Screen:
+        """Take one dump, and return its screen or raise ``BadCapture``."""
         dump_command = f"uiautomator dump {_FILE} 2>&1"
         if time_limit:
             dump_command = f"timeout {time_limit:.1f} {dump_command} || echo {_GAVE_UP.decode()}"
@@ -81,7 +83,7 @@ class AdbObserver:
         )
         seconds = time.monotonic() - start
         windows = listing.decode(errors="replace")
-        if b"<hierarchy" not in dump and _TAKEN.search(dump):
+        if b"<hierarchy" not in dump and _UI_AUTOMATION_TAKEN.search(dump):
             raise BadCapture(
                 f"{self._link.serial}: uiautomator was killed, as it is when another client of "
                 "UiAutomation, such as Appium, is already registered"

@@ -13,7 +13,7 @@ from contextlib import suppress
 
 #: Begins the last line of the output.
 ENDED = "[the emulator has ended]"
-_GRACE = 20
+_GRACE_SECONDS = 20
 
 
 def _stop_when_told(child: subprocess.Popen[bytes]) -> None:
@@ -23,11 +23,12 @@ def _stop_when_told(child: subprocess.Popen[bytes]) -> None:
         subprocess.run(["taskkill", "/T", "/F", "/PID", str(child.pid)], check=False)
     child.terminate()
     with suppress(subprocess.TimeoutExpired):
-        child.wait(_GRACE)
+        child.wait(_GRACE_SECONDS)
     child.kill()
 
 
 def main(command: list[str]) -> None:
+    """Run the command, print ``ENDED`` once it has exited, and end the process group."""
     try:
         child = subprocess.Popen(command, stdin=subprocess.DEVNULL)
     except OSError as error:

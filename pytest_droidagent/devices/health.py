@@ -30,6 +30,7 @@ class Status(NamedTuple):
 
 
 def read_status(device: Device) -> Status:
+    """Ask the device for its status, in one round trip."""
     said = device.shell(
         f'echo "booted=$(getprop sys.boot_completed) by=$(getprop {PREPARED})"; {dumpsys.FOCUS}'
     )

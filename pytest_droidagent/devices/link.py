@@ -164,8 +164,9 @@ class Link:
         self.timeout = timeout
         self._client = Client(server)
         self._device = self._client.device(serial)
-        #: One event for each call under way, and the seconds spent on calls that failed.
+        #: One event for each call under way, which is set when that call ends.
         self.under_way: set[threading.Event] = set()
+        #: The seconds spent on calls that failed.
         self.lost = 0.0
 
     @contextmanager
@@ -191,6 +192,7 @@ class Link:
             yield
 
     def run(self, command: str, timeout: float | None = None) -> Completed:
+        """Run a shell command, and return its exit status and output."""
         if not command.strip() or len(command.encode()) > MAX_COMMAND:
             raise ValueError(f"a shell command has 1 to {MAX_COMMAND} bytes; push longer data")
         with self._call(command, timeout):
@@ -201,10 +203,12 @@ class Link:
         return Completed(reply.returncode, reply.stdout, reply.stderr)
 
     def write(self, path: str, data: bytes) -> None:
+        """Write a file on the device. Each MiB adds a second to the deadline."""
         with self._call(f"push {path}", self.timeout + len(data) / 2**20):
             self._device.sync.push(data, path, mode=0o644, check=True)
 
     def read(self, path: str) -> bytes:
+        """Return the content of a file on the device, or raise ``FileNotFoundError``."""
         with self._call(f"pull {path}"):
             if self._device.sync.stat(path).mode:
                 return bytes(self._device.sync.read_bytes(path))

@@ -67,10 +67,10 @@ def _restore_clock(device: Device, now: int, *, automatic: bool) -> None:
 
     android_world turns automatic time off; a task may also just set the date.
     """
-    before, then = _clocks.get(device, (now, time.time()))
-    elapsed = time.time() - then
-    ran_on = before - 60 <= now <= before + elapsed + 3600
-    if not (automatic and ran_on):
+    device_time_before, host_time_before = _clocks.get(device, (now, time.time()))
+    elapsed = time.time() - host_time_before
+    ran_normally = device_time_before - 60 <= now <= device_time_before + elapsed + 3600
+    if not (automatic and ran_normally):
         now = int(time.time())
         # Setting the date takes root, without which it cannot have been set wrong.
         device.shell(

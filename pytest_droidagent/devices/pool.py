@@ -122,8 +122,10 @@ class Pool:
         """Return the serials that were asked for, each device once."""
         self._reach_server()
         if self.wanted.device == "auto":
-            online = [s for s, state in host.states(self.server).items() if state == "device"]
-            serials = [s for s in sorted(online) if self._kind(s) in ("emulator", "simulated")]
+            states = host.states(self.server)
+            online = sorted(serial for serial, state in states.items() if state == "device")
+            virtual_kinds = ("emulator", "simulated")
+            serials = [serial for serial in online if self._kind(serial) in virtual_kinds]
         else:
             serials = self.wanted.serials
             for serial in serials:
@@ -190,6 +192,7 @@ class Pool:
             raise UsageError(f"{self.wanted.device}: {error}") from None
 
     def relaunch(self, slot: int) -> None:
+        """End the slot's emulator and start it again, unless the pool has been closed."""
         instance = self._instances[slot]
         instance.stop()
         with self._lock:
@@ -208,6 +211,7 @@ class Pool:
         return None
 
     def close(self) -> None:
+        """End the emulators that were launched here, and give up the leases."""
         with self._lock, self._held:
             self._closed = True
             for instance in self._instances.values():

@@ -64,10 +64,12 @@ def disagreement(dumped: Screen, resident: Screen) -> str | None:
 
 
 def _matters(element: Element) -> bool:
+    """Whether the element shows letters or can be tapped, and so must be in both trees."""
     return bool(_letters(element)) or element.clickable
 
 
 def _are_twins(dumped: Element, resident: Element) -> bool:
+    """Whether the elements of the two trees are one view."""
     return (
         dumped.class_name == resident.class_name
         and dumped.resource_id == resident.resource_id

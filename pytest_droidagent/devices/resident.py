@@ -72,6 +72,7 @@ class ResidentObserver:
         return roots
 
     def _grab_pixels(self) -> Image.Image | bytes:
+        """Return the emulator's frame where it can be used, or else ``screencap``'s output."""
         # The emulator's frame turns with the emulated device, and not with Android's display.
         if self._grpc and not self._rotated:
             with suppress(DeviceError):  # as when the display is off; screencap tells

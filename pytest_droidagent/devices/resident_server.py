@@ -85,6 +85,7 @@ class ResidentServer:
         self._process: _Process | None = None
 
     def answers(self) -> bool:
+        """Whether a server answers on the device, whoever started it."""
         try:
             return self._request("GET", "/ping", timeout=_STOP_SECONDS).strip() == b"pong"
         except DeviceError:
@@ -107,6 +108,7 @@ class ResidentServer:
             self.call("setConfigurator", {"uiAutomationFlags": _KEEP_ACCESSIBILITY_SERVICES})
 
     def _push_jar(self) -> None:
+        """Copy the server's jar to the device, unless the same one is there."""
         jar = local_jar().read_bytes()
         digest = hashlib.md5(jar, usedforsecurity=False).hexdigest()
         if digest not in self._link.run(f"md5sum {_JAR}").text:

@@ -164,6 +164,7 @@ class _Wait:
         return self._is_at_rest() or self._is_out_of_time()
 
     def _is_out_of_time(self) -> bool:
+        """Whether to stop waiting. A screen that was restless before is given less time."""
         if self._looks <= 3:  # on a slow device one pair of looks can outlast the limit
             return False
         if self._was_restless():
@@ -189,6 +190,7 @@ class _Wait:
         return screen
 
     def _is_at_rest(self) -> bool:
+        """Whether the latest look is confirmed and late enough, or no tree will come."""
         screen = self._screen
         assert screen is not None
         if _lacks_tree_for_good(screen):
@@ -212,6 +214,7 @@ class _Wait:
         return max(times)
 
     def _shows_no_effect(self, screen: Screen) -> bool:
+        """Whether something was done, and the screen is still as it was before."""
         if not self._expect_change or self._before is None:
             return False
         if not self._before.roots:

@@ -34,12 +34,15 @@ class Loss(NamedTuple):
 
 
 class EpisodePair(NamedTuple):
+    """An earlier episode, and the new one that is compared with it."""
+
     old: StoredResult
     new: Result
 
     @property
     def loss(self) -> Loss:
-        old, new = self.old.result, self.new
+        old = self.old.result
+        new = self.new
         return Loss(
             success=int(old.outcome == "success") - int(new.outcome == "success"),
             test_passed=int(old.verdict == "passed") - int(new.verdict == "passed"),

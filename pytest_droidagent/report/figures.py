@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from statistics import NormalDist, fmean
 
+#: The dash that is shown for a figure which was not measured.
 NONE = "\N{EN DASH}"
 
 

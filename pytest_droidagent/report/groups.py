@@ -119,7 +119,7 @@ class TaskRow(ResultGroup):
     @cached_property
     def worst(self) -> Result:
         """The episode to look at first."""
-        return min(self.results, key=lambda r: (_MARK_ORDER.index(mark(r)), r.score or 0))
+        return min(self.results, key=_worst_first)
 
     def what_happened(self, linked: Result) -> str:
         """The row's line if the gate has none. ``linked`` is the episode that the row opens."""
@@ -130,12 +130,16 @@ class TaskRow(ResultGroup):
         return ""
 
 
+def _worst_first(result: Result) -> tuple[int, float]:
+    """Orders episodes by their mark, and then from the lowest score up."""
+    return _MARK_ORDER.index(mark(result)), result.score or 0
+
+
 def task_rows(results: Sequence[Result], gate: Verdict | None) -> list[TaskRow]:
     """A row for each task that was played, those that need attention first."""
     rows: dict[tuple[str, str, str], TaskRow] = {}
     for result in final(results, reruns=True):
-        key = (result.suite, result.variant, result.task)
-        row = rows.setdefault(key, TaskRow(result.task, []))
+        row = rows.setdefault(result.task_key, TaskRow(result.task, []))
         if result.rerun:
             row.reruns.append(result)
         else:

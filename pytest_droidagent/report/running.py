@@ -15,6 +15,8 @@ from .site import Site
 
 
 class RunningReport:
+    """The report of a run that is going on. An error in building it is only noted."""
+
     def __init__(self, folder: RunFolder, scoring: Scoring) -> None:
         self._folder = folder
         self._site = Site(folder, asdict(scoring))
@@ -27,6 +29,7 @@ class RunningReport:
             self._site.add(result)
 
     def finish(self, summary: RunSummary, results: Sequence[Result]) -> None:
+        """Write the rest of the report, and put its address in ``note``."""
         with self._noting_errors():
             self.note = f"Report: {self._site.finish(summary, results).as_uri()}"
 

@@ -44,6 +44,8 @@ class Comparison:
 
 
 class ListedError(NamedTuple):
+    """An episode that errored, as the report lists it."""
+
     result: Result
     #: Whether a later attempt took its place.
     repeated: bool

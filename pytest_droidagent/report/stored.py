@@ -11,7 +11,7 @@ from ..core.result import Result
 from ..storage.episodes import read_episode
 
 
-def folder_of(run: Path, result: Result) -> Path | None:
+def episode_folder(run: Path, result: Result) -> Path | None:
     """The episode's folder, if it is there and inside the run."""
     folder = (run / (result.trace or "")).resolve()
     if run.resolve() in folder.parents and folder.is_dir():
@@ -21,7 +21,7 @@ def folder_of(run: Path, result: Result) -> Path | None:
 
 def load(run: Path, result: Result) -> Episode:
     """Read a result's episode. A screen whose image was deleted gets no screenshot."""
-    folder = folder_of(run, result)
+    folder = episode_folder(run, result)
     if folder is None:
         raise UsageError(f"the folder of {result.task}-{result.trial} is missing from {run.name}")
     episode = read_episode(folder)
@@ -38,7 +38,7 @@ def facts_only(result: Result) -> Episode:
 
 def logs(run: Path, result: Result) -> list[Path]:
     """The log files in an episode's folder, such as the logcat of a failure."""
-    folder = folder_of(run, result)
+    folder = episode_folder(run, result)
     if folder is None:
         return []
     return sorted(path for path in folder.iterdir() if path.suffix in (".log", ".txt"))

@@ -51,7 +51,7 @@ def write_episode(pages: Pages, result: Result, **context: Any) -> None:
 
     episode = attempt(lambda: _load_checked(pages, result)) or stored.facts_only(result)
     loops = attempt(lambda: find_loops(episode)) or []
-    folder = stored.folder_of(pages.root, result)
+    folder = stored.episode_folder(pages.root, result)
     verdicts = None
     states = None
     files = []

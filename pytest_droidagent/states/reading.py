@@ -40,6 +40,7 @@ _ENTRY_KINDS = {
     "one_of": (),
     "for_each": ("states",),
 }
+#: Every key that an entry can have. A dict keeps each once, in the order that messages give.
 _ENTRY_KEYS = dict.fromkeys(key for kind, more in _ENTRY_KINDS.items() for key in (kind, *more))
 
 

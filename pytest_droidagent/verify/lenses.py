@@ -17,11 +17,11 @@ LINE = 4
 TAG = 24
 
 #: What the close-up shows around the control, as a share of the screen's shorter side.
-CONTEXT = 0.18
+MARGIN_SHARE = 0.18
 #: How far up and down it follows the group, likewise. In a whole list the control would be lost.
-REACH = 0.5
+VERTICAL_REACH = 0.5
 #: How far it follows the group sideways, in widths of the control: from a switch to its label.
-SIDEWAYS = 8
+SIDEWAYS_REACH = 8
 
 PURPLE = (160, 32, 240)
 GREEN = (0, 160, 60)
@@ -46,9 +46,9 @@ def _close_up_area(regions: Regions, whole: Bounds) -> Bounds:
     """Return the control with some room around it, and the part of its group that is near it."""
     control = regions.control
     shorter_side = min(whole.width, whole.height)
-    with_context = grow(control, round(CONTEXT * shorter_side))
-    across = SIDEWAYS * control.width
-    down = round(REACH * shorter_side)
+    with_context = grow(control, round(MARGIN_SHARE * shorter_side))
+    across = SIDEWAYS_REACH * control.width
+    down = round(VERTICAL_REACH * shorter_side)
     within_reach = Bounds(
         control.left - across, control.top - down, control.right + across, control.bottom + down
     )

@@ -12,7 +12,7 @@ from . import treeoflens
 from .trace import Trace
 
 #: A user may name one of these files in place of its folder.
-_MAIN_FILES = (EPISODE, "run.json", treeoflens.INDEX, *treeoflens.STATUS)
+_MAIN_FILES = (EPISODE, "run.json", treeoflens.INDEX_FILE, *treeoflens.STATUS_FILES)
 
 
 def trace_folders(paths: Iterable[Path]) -> list[Path]:
@@ -32,23 +32,23 @@ def _traces_in(path: Path) -> Iterator[Path]:
             if result.trace and result.outcome != "error":
                 yield inside(path, result.trace)
     elif _is_data_set(path):
-        for name in treeoflens.read_index(path / treeoflens.INDEX):
+        for name in treeoflens.read_index(path / treeoflens.INDEX_FILE):
             yield inside(path, name)
     else:
         yield path
 
 
 def _is_data_set(folder: Path) -> bool:
-    """Whether a folder has Tree-of-Lens's index. A DroidRun trace has a file of the same name."""
-    return (folder / treeoflens.INDEX).exists() and not (folder / "ui_states").exists()
+    """Whether a folder has Tree-of-Lens's ``trajectory.json``, and not DroidRun's of that name."""
+    return (folder / treeoflens.INDEX_FILE).exists() and not (folder / "ui_states").exists()
 
 
 def load(folder: Path) -> Trace:
     """Read a trace in any known format, with a detector's boxes if they lie beside it."""
     status = treeoflens.status_file(folder)
     trace = treeoflens.read_trajectory(status) if status else Trace(read_trace(folder), folder)
-    if (folder / treeoflens.BOXES).exists():
-        boxes = treeoflens.read_boxes(folder / treeoflens.BOXES)
+    if (folder / treeoflens.BOXES_FILE).exists():
+        boxes = treeoflens.read_boxes(folder / treeoflens.BOXES_FILE)
         for index, screen in enumerate(trace.episode.screens):
             if isinstance(screen.screenshot, Path) and screen.screenshot.name in boxes:
                 trace.detected[index] = boxes[screen.screenshot.name]

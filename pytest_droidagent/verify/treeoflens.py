@@ -17,10 +17,13 @@ from .trace import Label, Trace
 
 T = TypeVar("T")
 
-INDEX = "trajectory.json"
-BOXES = "image_to_bbox_and_scores.json"
+INDEX_FILE = "trajectory.json"
+BOXES_FILE = "image_to_bbox_and_scores.json"
 #: The names of a trajectory's status file: after their detector's script has run, and before.
-STATUS = ("plan_execution_annotated_local_status.json", "plan_execution_annotated_status.json")
+STATUS_FILES = (
+    "plan_execution_annotated_local_status.json",
+    "plan_execution_annotated_status.json",
+)
 #: The ``failedReason`` by which their labels mark a loop.
 LOOP_REASON = "finished but recursively execute"
 #: The least scores at which they keep a box.
@@ -122,7 +125,7 @@ class _Boxes(BaseModel):
 
 def status_file(folder: Path) -> Path | None:
     """Return the status file of a folder, if that holds a Tree-of-Lens trajectory."""
-    return next((folder / name for name in STATUS if (folder / name).is_file()), None)
+    return next((folder / name for name in STATUS_FILES if (folder / name).is_file()), None)
 
 
 def read_index(path: Path) -> list[str]:

@@ -17,7 +17,7 @@ from .progress import Progress
 from .verifier import TakenAction
 from .view import View, quote
 
-#: Choices that are no action cost no step, so this bounds them.
+#: How often the worker may choose in one step. A choice that is no action costs no step.
 MAX_CHOICES = 4
 #: How the history words the result of verifying an action.
 _RESULTS = {True: "passed", False: "FAILED", None: "unverified"}

@@ -13,7 +13,7 @@ from ...core.files import complaints
 from ...models.client import Client, Refused
 from .prompts import layout
 
-#: Reasoning models spend part of this out of sight.
+#: The most tokens of a reply. Reasoning models spend a part of them out of sight.
 MAX_TOKENS = 4000
 #: How many opening braces of a reply are tried as the start of the answer.
 _MAX_BRACES = 50

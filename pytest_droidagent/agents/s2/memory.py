@@ -17,7 +17,7 @@ from ...core.files import read_as, write_json
 from .prompts import ADVICE
 
 VERSION = 1
-#: Advice goes into most prompts.
+#: The most characters of advice, which goes into most prompts.
 MAX_ADVICE = 20_000
 #: How many lessons are recalled at most.
 RECALLED = 2

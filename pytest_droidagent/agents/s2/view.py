@@ -13,7 +13,7 @@ from ...core.element import short_class, short_id
 from ...core.screen import Element, Screen
 
 MAX_TEXT = 2000
-#: Services shrink a screenshot anyway, and charge for what they are sent.
+#: The screenshot's longest side, in pixels. Services shrink a larger one, and charge for it.
 LONGEST_SIDE = 1280
 _STATES = ("editable", "focused", "selected", "scrollable", "password")
 _COLOURS = ("#c00020", "#0050c0", "#007030", "#8000a0")

@@ -220,7 +220,7 @@ class _Form:
     def _entries_with_result(
         self, result: list[Mention], save: ButtonTap | None, options: DraftOptions
     ) -> tuple[Entry, ...]:
-        """Where a later screen shows what was entered, that screen is the proof."""
+        """Return the entries for a form whose values a later screen shows, which is the proof."""
         shown = _shown_state(result)
         if options.keep_forms or any(mention.may_be_off_screen for mention in result):
             if save is None:

@@ -88,14 +88,15 @@ class Vocabulary:
             if path not in parts:
                 self._spellings += _spellings(path, value)
 
-        said = text.normalise(said)
         paths = {path for path, _ in values}
         named = {path for path in paths - parts if path.partition(".")[0] in (*given, *DERIVED)}
-        spoken = {spelling.path for spelling in self._spellings if spelling.pattern.search(said)}
-        # A list's field matters only if it does in every item, as a distractor may share a word.
-        unimportant = {_in_any_item(path) for path in paths - named - spoken}
-        self._matters = {path for path in named | spoken if _in_any_item(path) not in unimportant}
+        spoken = self._paths_spelt_in(said)
+        self._matters = _paths_that_matter(paths, mentioned=named | spoken)
         self._cache: dict[tuple[str, tuple[str, ...]], Phrase | None] = {}
+
+    def _paths_spelt_in(self, words: str) -> set[str]:
+        words = text.normalise(words)
+        return {spelling.path for spelling in self._spellings if spelling.pattern.search(words)}
 
     def phrase(self, words: str, item: tuple[str, ...] = ()) -> Phrase | None:
         """Return a text with placeholders for its parameters, if it shows one that matters.
@@ -161,6 +162,15 @@ def _flatten(value: Any, parents: tuple[str, ...] = ()) -> Iterator[tuple[str, A
 def _shallowest_first(parameter: tuple[str, Any]) -> tuple[int, str]:
     path, _ = parameter
     return path.count("."), path
+
+
+def _paths_that_matter(paths: set[str], mentioned: set[str]) -> set[str]:
+    """Return the mentioned paths, but a list's field only if it is mentioned in every item.
+
+    A distractor may share a word with the goal.
+    """
+    unimportant = {_in_any_item(path) for path in paths - mentioned}
+    return {path for path in mentioned if _in_any_item(path) not in unimportant}
 
 
 def _in_any_item(path: str) -> str:
