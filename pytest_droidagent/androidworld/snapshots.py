@@ -1,5 +1,6 @@
 """The app data that android_world restores around each task. Without it, it only warns."""
 
+import re
 from collections.abc import Iterable
 
 from ..core.errors import TaskError
@@ -15,14 +16,27 @@ REMEDY = "Without one, tasks leak state into each other. Run `droidagent setup` 
 
 
 def keep_copy(device: Device) -> None:
-    """Copy the snapshots to where a boot leaves them alone."""
+    """Copy the snapshots to where a boot leaves them alone, beside those of earlier set-ups."""
+    _restore_from_copy(device)
     device.shell(f"rm -rf {COPY} && cp -a {FOLDER} {COPY} && sync", check=True, timeout=600)
+
+
+def _restore_from_copy(device: Device) -> None:
+    """Put back each snapshot that only the copy has."""
+    present = _packages_in(device, FOLDER)
+    for package in sorted(_packages_in(device, COPY) - present):
+        device.shell(f"mkdir -p {FOLDER} && cp -a {COPY}/{package} {FOLDER}", timeout=600)
+
+
+def _packages_in(device: Device, folder: str) -> set[str]:
+    names = device.shell(f"ls -1 {folder} 2>/dev/null").splitlines()
+    return {name for name in names if re.fullmatch(r"[\w.]+", name)}
 
 
 def missing(device: Device, names: Iterable[str]) -> list[str]:
     """Return the installed apps among these that have no snapshot.
 
-    If any lacks one, the whole copy is first put back.
+    Those that the copy holds are first put back. A snapshot that is there is never replaced.
     """
     packages = {name: apps.package_of(name) for name in names}
 
@@ -32,7 +46,7 @@ def missing(device: Device, names: Iterable[str]) -> list[str]:
 
     if not lacking():
         return []
-    device.shell(f"[ -d {COPY} ] && mkdir -p {FOLDER} && cp -a {COPY}/* {FOLDER}", timeout=600)
+    _restore_from_copy(device)
     installed = device.packages()
     return [name for name in lacking() if packages[name] in installed]
 

@@ -18,6 +18,8 @@ _RESOLVE = "cmd package resolve-activity --brief"
 _COMPONENT = re.compile(r"^\s*([\w.]+/[\w.$]+)\s*$", re.MULTILINE)
 #: ``am start`` can exit 0 after an error, so its output is read too.
 _FAILURE = re.compile(r"^(Error|Exception|Security exception).*|.*monkey aborted.*", re.MULTILINE)
+#: Begins the failure of a command that says nothing about the app, as when a service is down.
+_COMMAND_BROKE = "exit status"
 _USUAL_HOME = re.compile(r"launcher|trebuchet|\.home", re.IGNORECASE)
 
 
@@ -39,6 +41,8 @@ def launch(run: Run, app: str) -> None:
             failure = _open_package(run, target.partition("/")[0])
     else:
         failure = _open_package(run, target)
+    if failure and failure.startswith(_COMMAND_BROKE):
+        raise DeviceCommandError(f"{app!r} could not be opened: {failure}")
     if failure:
         raise InvalidAction(f"{app!r} could not be opened: {failure}")
 
@@ -70,7 +74,7 @@ def _failure(reply: Completed) -> str | None:
     if lines:
         return lines[-1]
     if reply.status:
-        return f"exit status {reply.status}: {reply.text.strip()[-200:]}"
+        return f"{_COMMAND_BROKE} {reply.status}: {reply.text.strip()[-200:]}"
     return None
 
 

@@ -96,3 +96,10 @@ def test_text_is_typed_word_by_word():
         gestures.ENTER,
         "input text now",
     ]
+
+
+@pytest.mark.parametrize("app", ["browser", "Settings", "com.android.settings/.Settings"])
+def test_an_activity_manager_that_is_down_is_not_the_agents_mistake(app):
+    down = Completed(20, b"cmd: Can't find service: activity", b"")
+    with pytest.raises(DeviceCommandError, match="Can't find service"):
+        launching.launch(lambda command: down, app)
