@@ -155,6 +155,8 @@ def _judge_tasks(verdict: Verdict, findings: Sequence[Finding], rules: Rules) ->
             verdict.regressed.append(_task_change(finding))
         elif finding.state != "clear":
             verdict.unconfirmed.append(_task_change(finding))
+        elif finding.pair.new.passes < len(finding.pair.new.trials):
+            verdict.excused.append(_task_change(finding))
         if finding.state == "open":
             doubts.append(wording.of_open_task(finding, rules))
     return doubts

@@ -34,7 +34,7 @@ class Tally:
 
 @dataclass(frozen=True)
 class TaskChange:
-    """A task that got worse or better."""
+    """How a task did on each side, if it got worse or better, or its failures are excused."""
 
     suite: str
     variant: str
@@ -72,6 +72,8 @@ class Verdict:
     regressed: list[TaskChange] = field(default_factory=list)
     improved: list[TaskChange] = field(default_factory=list)
     unconfirmed: list[TaskChange] = field(default_factory=list)
+    #: The tasks that failed a trial, but no more often than the baseline or chance explains.
+    excused: list[TaskChange] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     stale: list[Stale] = field(default_factory=list)
     #: The command that refreshes the stale tasks.
