@@ -2,11 +2,14 @@
 
 import errno
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from posixpath import dirname
+from typing import Any
 
 from .files import FileSystem
 from .late_writes import AppFiles
+from .state import PhoneState
 
 #: How much work one use may take, in SQLite's instructions: well under a second's.
 _STEPS = 20_000_000
@@ -42,3 +45,26 @@ def database(files: FileSystem | AppFiles, path: str) -> Iterator[sqlite3.Connec
                 files.write(path, data)
         except sqlite3.Error as error:
             raise OSError(errno.EIO, str(error), path) from None
+
+
+class AppDatabase:
+    """An app's own database. ``tables`` are its ``CREATE TABLE IF NOT EXISTS`` statements."""
+
+    def __init__(self, phone: PhoneState, path: str, *tables: str) -> None:
+        self._phone = phone
+        self._path = path
+        self._tables = tables
+
+    def run(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
+        """Run a statement and return its rows. As on Android, a damaged database starts afresh."""
+        with suppress(OSError):
+            return self._run(statement, values)
+        self._phone.files.remove(dirname(self._path))
+        return self._run(statement, values)
+
+    def _run(self, statement: str, values: Sequence[object]) -> list[Any]:
+        self._phone.files.mkdir(dirname(self._path), parents=True)
+        with database(self._phone.app_files, self._path) as connection:
+            for table in self._tables:
+                connection.execute(table)
+            return connection.execute(statement, values).fetchall()

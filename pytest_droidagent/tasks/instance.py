@@ -64,6 +64,8 @@ class TaskInstance(ABC):
         self.max_steps = spec.max_steps
         self.goal = ""
         self.params: dict[str, Any] = {}
+        #: The packages that the simulated phone shows for this trial only.
+        self._unhidden: list[str] = []
 
     @abstractmethod
     def setup(self) -> None:
@@ -91,17 +93,45 @@ class TaskInstance(ABC):
         if not known:
             return
         installed = self.device.packages()
-        missing = ", ".join(app for app in known if apps.package_of(app) not in installed)
+        missing = [app for app in known if apps.package_of(app) not in installed]
         if not missing:
             return
         if self.device.info.kind == "simulated":
-            raise TaskUnavailable(f"the simulated phone does not have the app {missing}")
+            self._unhide(missing)
+            return
         raise TaskError(
-            f"{self.name} needs the app {missing}, which {self.device.serial} does not have. "
+            f"{self.name} needs the app {', '.join(missing)}, "
+            f"which {self.device.serial} does not have. "
             "`droidagent setup` installs android_world's apps, "
             "`droidagent setup --suite builtin --apk FILE` the built-in suite's, "
             "and --droid-apk your own."
         )
+
+    def _unhide(self, names: list[str]) -> None:
+        """Have the simulated phone show these apps. Raises ``TaskUnavailable`` if it lacks one.
+
+        It hides some of its apps from tasks that do not name them, whose screens thus stay the same
+        when it gains an app.
+        """
+        packages = {name: str(apps.package_of(name)) for name in names}
+        absent = [
+            name
+            for name, package in packages.items()
+            if not self.device.shell(f"pm path {package}").startswith("package:")
+        ]
+        if absent:
+            raise TaskUnavailable(f"the simulated phone does not have the app {', '.join(absent)}")
+        for package in packages.values():
+            self._unhidden.append(package)
+            self.device.shell(f"pm unhide {package}", check=True)
+
+    def _undo(self) -> None:
+        """Tear the task down, and hide the apps that were shown for it."""
+        try:
+            self.teardown()
+        finally:
+            while self._unhidden:
+                self.device.shell(f"pm hide {self._unhidden.pop()}", check=True)
 
     @contextmanager
     def active(self) -> Iterator[None]:
@@ -112,11 +142,11 @@ class TaskInstance(ABC):
             yield
         except BaseException as first:
             try:
-                self.teardown()
+                self._undo()
             except HarnessError as second:
                 first.add_note(f"The tear-down then failed too: {second}")
             raise
-        self.teardown()
+        self._undo()
 
     @contextmanager
     def checking(self, *, wait: bool = True) -> Iterator[None]:

@@ -10,7 +10,8 @@ from .markor import Markor
 from .media import MediaProvider
 from .settings import Settings
 
-#: The home app comes first.
+#: The home app comes first. A new app must start ``hidden``: users' cassettes and states hold the
+#: home screen, the drawer and the list of packages as they are.
 APPS: list[type[App]] = [
     Launcher,
     Contacts,

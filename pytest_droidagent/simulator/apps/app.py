@@ -44,6 +44,9 @@ class App:
     activity = ""
     icon = "apps"
     accent = "#0b57d0"
+    #: A hidden app works and opens by name, but has no icon and is in no list of packages.
+    #: ``pm unhide`` and ``pm hide`` change that.
+    hidden = False
 
     def __init__(self, phone: System, package: str = "") -> None:
         self.phone = phone

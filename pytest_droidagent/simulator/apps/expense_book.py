@@ -1,11 +1,8 @@
 """Pro Expense's database, with the real app's table."""
 
-from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import astuple, dataclass
-from typing import Any
 
-from ..database import database
+from ..database import AppDatabase
 from ..state import PhoneState
 
 CATEGORIES = {
@@ -47,29 +44,13 @@ class ExpenseBook:
     """The expenses, in the database below an app's ``data`` folder."""
 
     def __init__(self, phone: PhoneState, data: str) -> None:
-        self.phone = phone
-        self.folder = f"{data}/databases"
-
-    def _run(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
-        """Run a statement and return its rows. As on Android, a damaged database starts afresh."""
-        path = f"{self.folder}/accounting.db"
-
-        def run() -> list[Any]:
-            self.phone.files.mkdir(self.folder, parents=True)
-            with database(self.phone.app_files, path) as connection:
-                connection.execute(_TABLE)
-                return connection.execute(statement, values).fetchall()
-
-        with suppress(OSError):
-            return run()
-        self.phone.files.remove(self.folder)
-        return run()
+        self._database = AppDatabase(phone, f"{data}/databases/accounting.db", _TABLE)
 
     def all(self) -> list[Expense]:
-        return [Expense(*row) for row in self._run(_NEWEST_FIRST)]
+        return [Expense(*row) for row in self._database.run(_NEWEST_FIRST)]
 
     def save(self, expense: Expense) -> None:
-        self._run("REPLACE INTO expense VALUES (?, ?, ?, ?, ?, ?, ?)", astuple(expense))
+        self._database.run("REPLACE INTO expense VALUES (?, ?, ?, ?, ?, ?, ?)", astuple(expense))
 
     def delete(self, expense: Expense) -> None:
-        self._run("DELETE FROM expense WHERE expense_id = ?", [expense.id])
+        self._database.run("DELETE FROM expense WHERE expense_id = ?", [expense.id])

@@ -35,7 +35,7 @@ class Home(Page):
         self.drawer_open = False
 
     def _icons(self, top: int) -> list[View]:
-        apps = [app for app in self.system.apps.values() if app.label]
+        apps = [app for app in self.system.apps.values() if app.label and not app.hidden]
         apps.sort(key=lambda app: app.label)
         icons = []
         for position, app in enumerate(apps):

@@ -131,26 +131,31 @@ def _install(call: Call, path: str) -> None:
         raise Failure(f"Failure [INSTALL_PARSE_FAILED_NOT_APK: Failed to parse {path}]")
     if package not in call.phone.apps:
         call.phone.install(App(call.phone, package))
+    call.phone.apps[package].hidden = False
 
 
 def pm(call: Call) -> str | None:
     apps = call.phone.apps
     match [arg for arg in call.args if not arg.startswith("-")]:
         case ["list", "packages", *wanted]:
-            return lines(f"package:{name}" for name in sorted(apps) if "".join(wanted) in name)
+            listed = sorted(name for name, app in apps.items() if not app.hidden)
+            return lines(f"package:{name}" for name in listed if "".join(wanted) in name)
         case ["resolve-activity", *_]:
             return _resolve_activity(call, call.args[1:])
         case ["path", package] if package in apps:
             return f"package:/data/app/{package}/base.apk\n"
         case ["grant" | "revoke", package, _] if package in apps:
             return None
+        case ["hide" | "unhide" as verb, package] if package in apps:
+            apps[package].hidden = verb == "hide"
+            return f"Package {package} new hidden state: {str(verb == 'hide').lower()}\n"
         case ["clear", package] if package in apps:
             apps[package].clear()
         case ["uninstall", package] if package in apps and package != call.phone.windows.home:
             apps.pop(package).clear()
         case ["install", path]:
             _install(call, path)
-        case ["path" | "grant" | "revoke" | "clear" | "uninstall", *_]:
+        case ["path" | "grant" | "revoke" | "hide" | "unhide" | "clear" | "uninstall", *_]:
             raise Failure("Failed")
         case _:
             raise call.unsupported()

@@ -1,19 +1,17 @@
-"""Solutions to android_world's tasks, from their parameters."""
+"""Solutions to the tasks of Settings, Contacts, Files, Markor and Pro Expense."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from ..core.screen import Element, Screen
-from ..tasks.builtin import routes
-from ..tasks.moves import BACK, Step, long_press, open_app, replace, tap
+from ...core.screen import Element, Screen
+from ...tasks.builtin import routes
+from ...tasks.moves import BACK, Step, long_press, open_app, replace, tap
+from .solver import Params, Solver
 
 if TYPE_CHECKING:
-    from ..tasks.task import Move
-
-Params = dict[str, Any]
-Solver = Callable[[Params], Iterable["Move"]]
+    from ...tasks.task import Move
 
 _MARKOR = open_app("Markor")
 _DELETE = [tap(description="Delete"), tap("OK")]
@@ -116,7 +114,6 @@ def _switch_both_radios(params: Params) -> Iterable[Move]:
     return [*_switch_wifi(params), BACK, BACK, *map(tap, routes.BLUETOOTH)]
 
 
-#: By the task's name, the function from its parameters to its moves.
 SOLUTIONS: dict[str, Solver] = {
     "ContactsAddContact": _add_contact,
     "ContactsNewContactDraft": _draft_contact,

@@ -1,0 +1,8 @@
+"""Solutions to android_world's tasks. Each module has a table of them, by the task's name."""
+
+from . import basics
+from .solver import Solver
+
+SOLUTIONS: dict[str, Solver] = {
+    **basics.SOLUTIONS,
+}
