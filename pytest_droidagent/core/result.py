@@ -54,6 +54,8 @@ class Result(EpisodeFacts):
     trace: str | None = None
     #: Of the task's ``checker`` and ``state file``, by which a baseline knows that it is stale.
     digests: dict[str, str] = field(default_factory=dict)
+    #: From 2 for the episodes of the gate's further rounds. They enter no total either.
+    round: int = field(default=0, kw_only=True)
 
     @classmethod
     def of(cls, episode: Episode, **more: Any) -> Result:
@@ -79,6 +81,11 @@ class Result(EpisodeFacts):
     @property
     def task_key(self) -> TaskKey:
         return TaskKey(self.suite, self.variant, self.task)
+
+    @property
+    def is_extra(self) -> bool:
+        """Whether the gate asked for this episode: it is a rerun, or of a further round."""
+        return bool(self.rerun or self.round)
 
 
 @cache
@@ -131,12 +138,12 @@ class Trial:
 def final(results: Iterable[Result], *, reruns: bool = False) -> list[Result]:
     """Return the results that stand, in order of key. A repeat replaces the attempt before it.
 
-    The gate's reruns are left out unless ``reruns`` is true.
+    The gate's reruns and further rounds are left out unless ``reruns`` is true.
     """
     latest = {}
     for result in results:
-        if reruns or not result.rerun:
-            latest[result.key, result.rerun] = result
+        if reruns or not result.is_extra:
+            latest[result.key, result.round, result.rerun] = result
     return [latest[key] for key in sorted(latest)]
 
 

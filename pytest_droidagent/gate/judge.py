@@ -13,7 +13,7 @@ from ..core.result import Trial, mean_score
 from ..core.words import listed, plural
 from ..storage.results.conditions import differences
 from ..storage.results.result_set import ResultSet
-from . import blind_spots, floors, remarks, suite, tasks, wording, worst_case
+from . import blind_spots, floors, remarks, rounds, suite, tasks, wording, worst_case
 from .coverage import Coverage
 from .pairs import Pair, Pairing, by_variant
 from .rules import Rules
@@ -54,6 +54,12 @@ def judge(
         _list_uncompared(verdict, baseline, coverage.pairing, arguments)
     if coverage.pairing.pairs:
         doubts += _compare(verdict, coverage, candidate, explain=explain)
+
+    if baseline and rules.plays_rounds:
+        needed = rounds.next_round(baseline, candidate, rules)
+        if needed:
+            verdict.next_round = needed.number
+            doubts.append(f"Round {needed.number} is needed, and was not played to its end.")
 
     floor_findings = floors.check(candidate, rules)
     verdict.reasons += floor_findings.missed
@@ -204,7 +210,7 @@ def _judge_suite(
     variants = by_variant(pairs)
     for variant, own_pairs in variants.items():
         where = f" in {variant}" if len(variants) > 1 else ""
-        changes = suite.compare(own_pairs, rules, level)
+        changes = rounds.changes(own_pairs, rules, level)
         verdict.changes += changes
         for change in changes:
             change.text = wording.of_change(change, rules.alpha)

@@ -37,6 +37,8 @@ class Rules:
     min_task_success: float | None = None
     #: Whether the candidate must have every task of the baseline.
     require_all: bool = False
+    #: The fall in the suite's success, in points, that further rounds are played to catch.
+    detect: float | None = None
 
     @property
     def has_floor(self) -> bool:
@@ -57,6 +59,11 @@ class Rules:
     def confirms(self) -> bool:
         """Whether a task that did badly is confirmed by reruns."""
         return self.max_reruns > 0 and not self.strict
+
+    @property
+    def plays_rounds(self) -> bool:
+        """Whether the suite is played again for as long as that can change its verdict."""
+        return self.detect is not None and not self.strict
 
     @property
     def planned_reruns(self) -> int:

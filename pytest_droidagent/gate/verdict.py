@@ -87,6 +87,8 @@ class Verdict:
     #: Each completes the sentence "This run could not have detected".
     undetectable: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    #: The further round that the verdict still needs, if it was not played to its end.
+    next_round: int | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Return the verdict as it is stored, with the answer itself first."""

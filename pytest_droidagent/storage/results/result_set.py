@@ -36,6 +36,8 @@ class TaskResults:
     #: How each trial ended, and whether the agent may have acted in any. Only a run tells these.
     endings: list[Ending] = field(default_factory=list)
     acted: bool = False
+    #: Its episode in each further round, by the round's number; ``None`` for one that errored.
+    rounds: dict[int, Trial | None] = field(default_factory=dict)
 
     @property
     def episodes(self) -> int:
@@ -59,7 +61,7 @@ class TaskResults:
 
 
 def by_task(results: Iterable[Result]) -> dict[TaskKey, TaskResults]:
-    """Group the results that stand, with the gate's reruns, by their task."""
+    """Group the results that stand, with the gate's reruns and rounds, by their task."""
     tasks: dict[TaskKey, TaskResults] = {}
     for result in sorted(final(results, reruns=True), key=lambda result: result.rerun):
         task = tasks.setdefault(result.task_key, TaskResults([]))
@@ -71,7 +73,9 @@ def by_task(results: Iterable[Result]) -> dict[TaskKey, TaskResults]:
         if trial is not None and result.ending == "raised" and result.error:
             task.raised.append(result.error)
             task.exceptions = sorted({*task.exceptions, exception_digest(result.error)})
-        if result.rerun:
+        if result.round:
+            task.rounds[result.round] = trial
+        elif result.rerun:
             task.reruns.append(trial)
         elif trial is None:
             task.errors += 1
