@@ -8,6 +8,7 @@ pass, 1 for a regression and 3 for inconclusive.
 from __future__ import annotations
 
 import argparse
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ from ._options import add_options, values_of
 
 if TYPE_CHECKING:
     from ..gate.verdict import Verdict
+    from ..storage.results.result_set import ResultSet
 
 _EXIT_CODES = {"pass": YES, "regression": NO, "inconclusive": CANNOT_TELL}
 
@@ -31,6 +33,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the verdict as JSON")
     add("--variants", nargs=2, metavar=("OLD", "NEW"), help="the variant to take from each side")
     add("--save-baseline", type=Path, metavar="FILE", help="join all the paths into this baseline")
+    add(
+        "--extend-baseline",
+        action="store_true",
+        help="if the candidate passes, add its trials to the BASELINE file",
+    )
     add("--require-all", action="store_true", help="be inconclusive if a baseline's task is absent")
     add_options(parser, RULE_OPTIONS.values())
 
@@ -46,24 +53,30 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         if arguments.save_baseline:
             return _save([arguments.baseline, *arguments.candidate], arguments.save_baseline)
-        verdict = _compare(arguments)
+        verdict, extension = _compare(arguments)
     except ShardError as error:
         headline = "INCONCLUSIVE: these folders are not one whole run."
         verdict = Verdict(Rules(), "inconclusive", headline, reasons=[str(error)])
+        extension = ""
     wording.write_step_summary(verdict)
     if arguments.json:
         print(to_json(verdict.to_dict(), indent=2).decode(), end="")
     else:
         print(printable(wording.as_text(verdict)))
+    if extension:
+        print(printable(extension), file=sys.stderr if arguments.json else sys.stdout)
     return _EXIT_CODES[verdict.verdict]
 
 
-def _compare(arguments: argparse.Namespace) -> Verdict:
+def _compare(arguments: argparse.Namespace) -> tuple[Verdict, str]:
+    """Give the verdict, and what there is to tell if the baseline was to be extended."""
     from ..gate import offline
     from ..storage.results.readers import read_side
 
     if not (arguments.candidate or arguments.variants):
         raise UsageError("name a CANDIDATE, or two variants of this run with --variants")
+    if arguments.extend_baseline and arguments.variants:
+        raise UsageError("--extend-baseline adds every variant, so leave out --variants")
     values = values_of(arguments)
     given_rules = {
         name: values[option] for name, option in RULE_OPTIONS.items() if values.is_typed(option)
@@ -72,7 +85,24 @@ def _compare(arguments: argparse.Namespace) -> Verdict:
         given_rules["require_all"] = True
     baseline = read_side([arguments.baseline])
     candidate = read_side(arguments.candidate) if arguments.candidate else baseline
-    return offline.compare(baseline, candidate, given_rules, arguments.variants)
+    verdict = offline.compare(baseline, candidate, given_rules, arguments.variants)
+    if not arguments.extend_baseline:
+        return verdict, ""
+    return verdict, _extend(Path(arguments.baseline), baseline, candidate, verdict)
+
+
+def _extend(target: Path, baseline: ResultSet, candidate: ResultSet, verdict: Verdict) -> str:
+    from ..gate import extending
+
+    if baseline.runs or not (baseline.conditions and candidate.runs):
+        raise UsageError("--extend-baseline takes a baseline file, and then run folders")
+    try:
+        return extending.extend(target, baseline, candidate, verdict).text
+    except UsageError as error:
+        refusal = f"{target} was not extended: {error}"
+        if verdict.verdict == "pass":
+            raise UsageError(refusal) from None
+        return refusal
 
 
 def _save(paths: list[str], target: Path) -> int:

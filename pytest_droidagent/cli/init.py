@@ -21,6 +21,8 @@ CONFIGURATION = """\
 droid_suite = builtin
 # scripted plays each task's known solution. Your own agent is module:factory.
 droid_agent = scripted
+# With a baseline, each commit starts its tasks on other instances, so that all get played.
+droid_rotate = HEAD
 """
 _DEDICATED = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
 _SHARED = ("pyproject.toml", "tox.ini", "setup.cfg")

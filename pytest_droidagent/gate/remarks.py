@@ -66,8 +66,8 @@ def saving_command(
     Of the run's own ``arguments``, it keeps those that the baseline says nothing of.
     """
     made = baseline.conditions
-    last_trials = [task.trials[-1].trial for task in baseline.tasks.values() if task.trials]
-    if not keys or made is None or not last_trials:
+    trials = max((len(task.trials) for task in baseline.tasks.values()), default=0)
+    if not keys or made is None or not trials:
         return None
     suites = [*made.suites, *(key.suite for key in keys if key.suite)]
     flags = {
@@ -76,7 +76,7 @@ def saving_command(
         "--droid-seed": made.seed,
         "--droid-max-steps": made.max_steps,
         "--droid-tasks": ",".join(dict.fromkeys(key.task for key in keys)),
-        "--droid-trials": max(last_trials) + 1,
+        "--droid-trials": trials,
     }
     words = [f"{flag}={value}" for flag, value in flags.items() if value is not None]
     words += [word for word in arguments if word.partition("=")[0] not in flags]

@@ -13,7 +13,7 @@ from ..core.episode import Key
 from ..core.errors import UsageError
 from ..runner import importing, options, sharding, suites
 from ..runner.attempt import Case
-from ..runner.plan import PlannedItem, settings_of
+from ..runner.plan import PlannedItem, trial_numbers
 from ..tasks.instance import TaskSpec
 from .names import AGENT_FIXTURE, CASE_FIXTURE, asks_for, is_ours
 from .options import EMPTY_SHARD, REFUSAL, asks_for_judgement, values_of
@@ -74,9 +74,9 @@ def _cases_of(metafunc: pytest.Metafunc) -> list[Case]:
             specs = [spec for spec in specs if spec.name in marker.only]
         specs = [spec for spec in specs if spec.name not in marker.excluded]
         max_steps = max_steps or marker.max_steps
-    settings = settings_of(values_of(metafunc.config), agent_names=())
-    max_steps = max_steps or settings.max_steps
-    return [Case(spec, trial, max_steps) for spec in specs for trial in range(settings.trials)]
+    values = values_of(metafunc.config)
+    max_steps = max_steps or values[options.MAX_STEPS]
+    return [Case(spec, trial, max_steps) for spec in specs for trial in trial_numbers(values)]
 
 
 def parametrize(metafunc: pytest.Metafunc) -> None:

@@ -130,6 +130,8 @@ def _start_controller(
     gate = controller.gate
     if gate.baseline:
         terminal.add_to_header(config, f"{gate.rules.mode} gate against {gate.baseline.source}")
+    if controller.choice.text:
+        terminal.add_to_header(config, controller.choice.text)
     plugin = ControllerPlugin(config, controller)
     config.pluginmanager.register(plugin)
     return plugin

@@ -19,6 +19,7 @@ import pytest
 
 from ..core.errors import HarnessError, ModelError
 from ..core.secrets import mask
+from ..runner import options
 from ..runner.attempt import Attempt, Case
 from ..runner.messages import ItemReport, Job, Orders, StartItem, WaitForWork
 from ..runner.worker import Worker
@@ -183,8 +184,9 @@ class WorkerPlugin:
             f"{path}::{test}{bracket}{ids}",
             *self._worker.values.episode_arguments(),
         ]
-        if case.trial > 0:
-            words.append(f"--droid-trials={case.trial + 1}")
+        # A baseline in the ini file would choose the instance again.
+        if case.trial > 0 or options.BASELINE in self._worker.values.ini:
+            words.append(f"{options.INSTANCE.flag}={case.trial}")
         return shlex.join(words)
 
     def _report(self, item: pytest.Item, report: ItemReport, *, is_last: bool) -> None:

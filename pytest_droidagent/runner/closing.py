@@ -74,4 +74,12 @@ def close_run(
     closing.verdict = gate.verdict(folder.path, results, failures)
     if closing.verdict and closing.verdict.verdict != "pass":
         closing.failed = True
+    if closing.verdict and gate.extends:
+        try:
+            closing.baseline_text = gate.extend(folder.path, results, closing.verdict)
+        except UsageError as error:
+            closing.baseline_text = f"{gate.shown(gate.extends)} was not extended: {error}"
+            closing.failed = True
+            if closing.verdict.verdict == "pass":  # a red job is never headed "PASS"
+                closing.verdict = gate.verdict(folder.path, results, [closing.baseline_text])
     return closing

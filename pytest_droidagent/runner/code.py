@@ -32,7 +32,7 @@ def fingerprint(values: OptionValues, agent_names: Iterable[str | None]) -> dict
         with suppress(OSError):
             contents.add(hashlib.sha256(path.read_bytes()).digest())
     found = {"source": hashlib.sha256(b"".join(sorted(contents))).hexdigest()[:16]}
-    commit = _commit_of(values.root)
+    commit = commit_of(values.root)
     if commit:
         found["commit"] = commit
     return found
@@ -72,7 +72,8 @@ def _files_of_agent(name: str, folder: Path) -> list[Path]:
     return files
 
 
-def _commit_of(root: Path) -> str | None:
+def commit_of(root: Path) -> str | None:
+    """Give the commit that is checked out in this folder, if it is in a git repository."""
     try:
         git = subprocess.run(
             ["git", "rev-parse", "--short=12", "HEAD"], cwd=root, capture_output=True, text=True

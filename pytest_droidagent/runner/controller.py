@@ -20,7 +20,7 @@ from ..devices.pool import Pool
 from ..storage.episodes import EpisodeWriter
 from ..storage.run import RunFolder
 from ..storage.summary import RunSummary, SelectedTask
-from . import cassettes, code, messages, options, resume, sources
+from . import cassettes, code, instances, messages, options, resume, sources
 from .agenda import Agenda
 from .attempt import StorageError, now, storing
 from .caps import Spending
@@ -42,7 +42,8 @@ class Controller:
     dispatcher: Dispatcher
 
     def __init__(self, values: OptionValues, collected: Collected, remote: Sequence[bool]) -> None:
-        plan = collected.plan
+        self.choice = instances.choose(values, collected.plan)
+        plan = self.choice.plan
         self.is_empty_shard = collected.is_empty_shard
         self.values = values
         self.plan = {item.nodeid: item for item in plan}
@@ -52,7 +53,7 @@ class Controller:
             started=now(),
             planned=len({item.key for item in plan if item.task}),
             shard=values[options.SHARD],
-            options=resume.options_to_keep(values),
+            options=resume.options_to_keep(values) | self.choice.causes,
             selected=_selected_tasks(plan),
             excluded=sorted(set(values[options.EXCLUDE])),
             code=code.fingerprint(values, {item.agent for item in plan}),

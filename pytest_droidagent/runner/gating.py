@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -12,7 +13,7 @@ from pathlib import Path
 from ..core.errors import UsageError
 from ..core.result import Result, TaskKey
 from ..core.words import listed, plural
-from ..gate import digests, judge, offline, reach, reruns, saving, wording
+from ..gate import digests, extending, judge, offline, reach, reruns, saving, wording
 from ..gate.reruns import Rerun, Ruling
 from ..gate.rules import Rules
 from ..gate.verdict import Verdict
@@ -22,7 +23,7 @@ from ..storage.results.runs import of_run
 from ..storage.summary import Gating, RunSummary
 from . import options
 from .option import OptionValues
-from .options import BASELINE, SAVE_BASELINE
+from .options import BASELINE, EXTEND_BASELINE, SAVE_BASELINE
 from .plan import PlannedItem
 from .states import state_path
 
@@ -64,6 +65,8 @@ class RunGate:
         #: The file to save the results in, or else the baseline to compare them with.
         self.target = values[SAVE_BASELINE]
         self.baseline: ResultSet | None = None
+        #: The baseline's file, if the results are to be added to it once they have passed.
+        self.extends = values[EXTEND_BASELINE]
         #: The tasks whose regression shows as a failed item.
         self.charged: set[TaskKey] = set()
         #: The ways in which the trials that this run will stand beside were observed.
@@ -72,18 +75,17 @@ class RunGate:
     def open(self, earlier: Sequence[Result]) -> None:
         """Read the baseline. Raises ``UsageError`` if this run could not be judged or saved."""
         values = self._values
-        if self.target and values.is_typed(BASELINE):
-            raise UsageError(
-                f"{SAVE_BASELINE.flag} and {BASELINE.flag} are for different runs; give one"
-            )
-        path = values[BASELINE]
+        _require_one_baseline(values)
+        path = options.baseline_path(values)
         for option in _NEED_A_BASELINE:
             if values.is_typed(option) and not (self.target or path):
                 raise UsageError(f"{option.flag} has no effect without {BASELINE.flag}")
         if not (self._trials or self._summary.selected or self._is_shard):
             return
+        if self.extends:
+            _require_writable(self.extends, EXTEND_BASELINE.flag)
         if self.target:
-            _require_writable(self.target)
+            _require_writable(self.target, SAVE_BASELINE.flag)
             self.check_conditions(earlier, device_kinds=())
         elif path:
             self.baseline = self._read(path)
@@ -123,6 +125,8 @@ class RunGate:
         sample = self._sample(Path(), earlier)
         if sample.conditions and not sample.conditions.devices:  # no episode has shown them yet
             sample.conditions = replace(sample.conditions, devices=tuple(sorted(device_kinds)))
+        if self.baseline and self.extends:
+            extending.require_same_agent(self.baseline, sample)
         if self.baseline:
             judge.require_comparable(self.baseline, sample)
         elif self.target and kept_from(self.target, sample, set(self._trials)):
@@ -219,8 +223,30 @@ class RunGate:
         self._summary.saved, text = saving.save(target, shown, sample, self.rules)
         return text
 
+    def extend(self, folder: Path, results: Sequence[Result], verdict: Verdict) -> str:
+        """Add the judged run to its baseline, and give what there is to tell of it."""
+        if not (self.extends and self.baseline):
+            return ""
+        if self._is_shard:
+            return (
+                f"One shard does not extend {self.baseline.source}. Join all the shards with: "
+                f"droidagent compare --extend-baseline {shlex.quote(self.baseline.source)} SHARDS"
+            )
+        sample = self._sample(folder, results)
+        self._summary.saved, text = extending.extend(self.extends, self.baseline, sample, verdict)
+        return text
 
-def _require_writable(target: Path) -> None:
+
+def _require_one_baseline(values: OptionValues) -> None:
+    """Refuse options that name a baseline for different purposes. The ini file's gives way."""
+    given = [option for option in (SAVE_BASELINE, EXTEND_BASELINE) if values[option]]
+    if values.is_typed(BASELINE) and values[BASELINE] != values[EXTEND_BASELINE]:
+        given.append(BASELINE)
+    if len(given) > 1:
+        raise UsageError(f"{given[0].flag} and {given[1].flag} are for different runs; give one")
+
+
+def _require_writable(target: Path, flag: str) -> None:
     folder = next(parent for parent in target.parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise UsageError(f"{SAVE_BASELINE.flag}: cannot write in {folder}")
+        raise UsageError(f"{flag}: cannot write in {folder}")

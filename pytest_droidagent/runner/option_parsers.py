@@ -26,6 +26,12 @@ def trials(text: str) -> int:
     return count
 
 
+def rotation_key(text: str) -> str:
+    if not text.strip():  # as from a variable that is not set
+        raise ValueError("expected some text, such as the commit, HEAD or off")
+    return text.strip()
+
+
 def reruns(text: str) -> int:
     count = whole(0)(text)
     if count > MAX_RERUNS:

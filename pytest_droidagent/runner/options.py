@@ -11,9 +11,6 @@ from . import option_parsers as parsers
 from .option import Option, OptionValues, flag, names, number, one_of, whole
 
 if TYPE_CHECKING:
-    pass
-
-if TYPE_CHECKING:
     from ..core.coordinates import Scale
     from ..core.score import Scoring
     from ..models.meter import Prices
@@ -53,6 +50,9 @@ START_FROM = Option[str | None](
 )
 SEED = Option("seed", "N", "The suite's seed. Default: 30.", whole(), 30, shapes_episode=True)
 TRIALS = Option("trials", "N", "Instances of each task. Default: 1.", parsers.trials, 1)
+INSTANCE = Option[int | None](
+    "instance", "N", "Play only this instance of each task, from 0.", whole(0), None
+)
 SHARD = Option[tuple[int, int] | None](
     "shard", "K/N", "Run the Kth of N parts of the selected tasks, from 1.", parsers.shard, None
 )
@@ -102,6 +102,22 @@ SAVE_BASELINE = Option[Path | None](
 )
 BASELINE = Option[Path | None](
     "baseline", "FILE", "Fail only if the agent is worse than this baseline.", Path, None
+)
+EXTEND_BASELINE = Option[Path | None](
+    "extend-baseline",
+    "FILE",
+    "Gate the run on this baseline, and if it passes add its trials, which are of further "
+    f"instances. Runs {BASELINE_TRIALS} trials unless told otherwise.",
+    Path,
+    None,
+)
+ROTATE = Option[str | None](
+    "rotate",
+    "KEY",
+    "Spread the first trials over the baseline's instances, in a way that this text decides. "
+    "HEAD stands for the git commit. Default: off.",
+    parsers.rotation_key,
+    None,
 )
 GATE = Option(
     "gate",
@@ -377,10 +393,24 @@ PROGRESS = Option[float](
 
 #: The options by purpose, in the order of ``pytest --help``.
 GROUPS: dict[str, tuple[Option[Any], ...]] = {
-    "what to run": (SUITE, AGENT, TASKS, EXCLUDE, START_FROM, SEED, TRIALS, SHARD, OUT, RESUME),
+    "what to run": (
+        SUITE,
+        AGENT,
+        TASKS,
+        EXCLUDE,
+        START_FROM,
+        SEED,
+        TRIALS,
+        INSTANCE,
+        SHARD,
+        OUT,
+        RESUME,
+    ),
     "the gate": (
         SAVE_BASELINE,
         BASELINE,
+        ROTATE,
+        EXTEND_BASELINE,
         GATE,
         ALPHA,
         TOLERANCE,
@@ -433,4 +463,12 @@ def declared() -> list[Option[Any]]:
 def judging_options(values: OptionValues) -> list[Option[Any]]:
     """Give the options that are set, among those which ask for a verdict or a baseline."""
     floors = [option for name, option in RULE_OPTIONS.items() if name.startswith("min_")]
-    return [option for option in (BASELINE, SAVE_BASELINE, *floors) if values.is_given(option)]
+    asking = (BASELINE, SAVE_BASELINE, EXTEND_BASELINE, *floors)
+    return [option for option in asking if values.is_given(option)]
+
+
+def baseline_path(values: OptionValues) -> Path | None:
+    """Give the baseline that a run is gated on. A run that saves one is gated on none."""
+    if values[SAVE_BASELINE]:
+        return None
+    return values[EXTEND_BASELINE] or values[BASELINE]

@@ -38,9 +38,6 @@ def settings_of(values: OptionValues, agent_names: Collection[str | None]) -> Se
     model = values[options.MODEL]
     if not model and any(agents.calls_model(name) for name in agent_names):
         model = DEFAULT_MODEL
-    trials = values[options.TRIALS]
-    if values[options.SAVE_BASELINE] and not values.is_given(options.TRIALS):
-        trials = options.BASELINE_TRIALS
     device = values[options.DEVICE]
     if sources.is_simulated(device):
         device = device.strip().lower()
@@ -51,10 +48,26 @@ def settings_of(values: OptionValues, agent_names: Collection[str | None]) -> Se
         agent_options=_s2_options(values) if "s2" in agent_names else {},
         device=device,
         seed=values[options.SEED],
-        trials=trials,
+        trials=trials_of(values),
         max_steps=values[options.MAX_STEPS],
         scoring=values[options.SCORE] or Scoring(),
     )
+
+
+def trials_of(values: OptionValues) -> int:
+    """Give the number of trials that the run plays of each task."""
+    if values[options.INSTANCE] is not None:
+        return 1
+    writes_baseline = values[options.SAVE_BASELINE] or values[options.EXTEND_BASELINE]
+    if writes_baseline and not values.is_given(options.TRIALS):
+        return options.BASELINE_TRIALS
+    return values[options.TRIALS]
+
+
+def trial_numbers(values: OptionValues) -> range:
+    """Give the numbers with which the ids of a task's items end."""
+    first = values[options.INSTANCE] or 0
+    return range(first, first + trials_of(values))
 
 
 def _s2_options(values: OptionValues) -> dict[str, object]:

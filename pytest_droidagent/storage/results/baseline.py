@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from ...core.errors import UsageError
-from ...core.files import complaints, read_as, write_json
+from ...core.files import complaints, read_as, to_json, write_bytes
 from ...core.result import TaskKey
 from ...core.words import listed
 from .conditions import agent_differences, differences
@@ -21,6 +21,8 @@ VERSION = 1
 _STORED_FIELDS = ("agent", "max_steps", "digests", "models", "exceptions", "trials")
 #: These are left out where they are empty.
 _OPTIONAL_FIELDS = ("models", "exceptions")
+#: These stand on a task's first line.
+_HEADING_FIELDS = (*TaskKey._fields, "agent", "max_steps")
 
 
 @dataclass
@@ -94,12 +96,44 @@ def save_baseline(path: Path, run: ResultSet) -> ResultSet:
     tasks = dict(sorted((kept | fresh).items()))
     suites = {key.suite for key in tasks} | set(run.conditions.suites)
     conditions = replace(run.conditions, suites=tuple(sorted(suites)))
-    stored = _BaselineFile(conditions, [_as_stored(key, task) for key, task in tasks.items()])
+    baseline = ResultSet(str(path), tasks, conditions=conditions)
+    write_baseline(path, baseline)
+    return baseline
+
+
+def write_baseline(path: Path, baseline: ResultSet) -> None:
+    """Write a baseline as JSON with one line a trial, so that its diff is short to review."""
+    settings = asdict(baseline.conditions) if baseline.conditions else None
+    tasks = [_lay_out(_as_stored(key, task)) for key, task in baseline.tasks.items()]
+    lines = [
+        "{",
+        '  "format": "droidagent-baseline",',
+        f'  "version": {VERSION},',
+        f'  "settings": {_on_one_line(settings)},',
+        '  "tasks": [',
+        "    " + ",\n".join(tasks).replace("\n", "\n    "),
+        "  ]",
+        "}\n",
+    ]
     try:
-        write_json(path, "baseline", VERSION, asdict(stored))
+        write_bytes(path, "\n".join(lines).encode())
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
-    return ResultSet(str(path), tasks, conditions=conditions)
+
+
+def _lay_out(entry: dict[str, Any]) -> str:
+    """Give a task's JSON: a line that names it, one for each further key, and one a trial."""
+    heading = _only(_HEADING_FIELDS, entry)
+    lines = [_on_one_line(heading).removesuffix("}") + ","]
+    for name, value in entry.items():
+        if name not in heading and name != "trials":
+            lines.append(f' "{name}": {_on_one_line(value)},')
+    trials = ",\n".join(f"  {_on_one_line(trial)}" for trial in entry["trials"])
+    return "\n".join([*lines, ' "trials": [', trials, " ]}"])
+
+
+def _on_one_line(value: Any) -> str:
+    return to_json(value).decode().removesuffix("\n")
 
 
 def _as_stored(key: TaskKey, task: TaskResults) -> dict[str, Any]:

@@ -1,0 +1,70 @@
+"""Gives each planned item the instance that it plays. Its id keeps the number of its trial."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from ..core.errors import UsageError
+from ..core.result import TaskKey
+from ..gate import instances
+from ..storage.results.baseline import read_baseline
+from . import code, options
+from .option import OptionValues
+from .plan import PlannedItem, trials_of
+
+#: The value of ``--droid-rotate`` that stands for the project's commit.
+COMMIT = "HEAD"
+_NO_ROTATION = "off"
+
+
+@dataclass
+class Choice:
+    """The items with their instances, and what decided those."""
+
+    plan: list[PlannedItem]
+    #: By option, what a resumed run must share with this one to play the same instances.
+    causes: dict[str, object] = field(default_factory=dict)
+    #: What to tell the user before the first episode, if anything.
+    text: str = ""
+
+
+def choose(values: OptionValues, plan: Sequence[PlannedItem]) -> Choice:
+    """Move each item to the instance that the baseline and the options ask for."""
+    path = options.baseline_path(values)
+    if path is None and values.is_typed(options.ROTATE) and not values[options.SAVE_BASELINE]:
+        raise UsageError(f"{options.ROTATE.flag} has no effect without {options.BASELINE.flag}")
+    plays_tasks = any(item.task for item in plan)
+    is_pinned = values[options.INSTANCE] is not None
+    if path is None or is_pinned or not (plays_tasks and path.exists()):
+        return Choice(list(plan))
+
+    baseline = read_baseline(path)
+    trials = trials_of(values)
+    if values[options.EXTEND_BASELINE]:
+        chosen = instances.to_extend(baseline, trials)
+        causes: dict[str, object] = {"the baseline to extend": baseline.digest}
+        return Choice(_moved(plan, chosen), causes, "playing the instances after the baseline's")
+    rotation, text = _rotation_of(values)
+    chosen = instances.to_compare(baseline, trials, rotation)
+    return Choice(_moved(plan, chosen), {options.ROTATE.name: rotation}, text)
+
+
+def _rotation_of(values: OptionValues) -> tuple[str | None, str]:
+    """Give the text to rotate by, if there is one, and a line that says so."""
+    key = values[options.ROTATE]
+    if key is None or key.lower() == _NO_ROTATION:
+        return None, ""
+    if key.upper() == COMMIT:
+        key = code.commit_of(values.root)
+    if key is None:
+        return None, "instances are not rotated, as the project has no git commit"
+    return key, f"instances are rotated by {key}"
+
+
+def _moved(plan: Sequence[PlannedItem], chosen: dict[TaskKey, list[int]]) -> list[PlannedItem]:
+    moved = []
+    for item in plan:
+        own = chosen.get(TaskKey(item.suite, item.variant, item.task))
+        moved.append(replace(item, trial=own[item.trial]) if own else item)
+    return moved
