@@ -127,8 +127,8 @@ class Alert(Popup):
                 button(text, (right, 0, width, 142), choose, f"android:id/button{number}")
             )
         panel = View("LinearLayout", (0, 20, 940, 160), buttons[::-1], id="buttonPanel")
-        title = _paragraph(self.title, "alertTitle", 50)
-        return self.panel(70, self.top, 940, [title, *self.body(), panel])
+        titles = [_paragraph(self.title, "alertTitle", 50)] if self.title else []
+        return self.panel(70, self.top, 940, [*titles, *self.body(), panel])
 
 
 class Prompt(Alert):
