@@ -114,6 +114,8 @@ class Trial:
     steps: int | None = None
     tokens: int | None = None
     goal: str = ""
+    #: In a baseline, the symptom of a trial that failed, such as "early claim".
+    cause: str = field(default="", kw_only=True)
 
     @classmethod
     def of(cls, result: Result) -> Trial | None:

@@ -12,6 +12,7 @@ from ..storage.results.conditions import agent_differences
 from ..storage.results.result_set import ResultSet, TaskResults
 from ..storage.summary import Saved
 from .pairs import Pair, Pairing
+from .routes import with_routes
 from .saving import Saving
 from .verdict import Verdict
 
@@ -68,13 +69,14 @@ def _require_further_instances(pairs: list[Pair]) -> None:
 def _grown(pair: Pair) -> TaskResults:
     """Give a task with the new trials. Reruns stay out: they were played for having failed."""
     old = pair.old
-    new = pair.new
+    new = with_routes(pair.new, known=old.routes)
     # A baseline that was saved with more trials than the limit does not get thinner.
     kept = max(MAX_TRIALS, len(old.trials))
     trials = sorted(old.trials + new.trials, key=lambda each: each.trial)
     return replace(
         old,
         trials=trials[-kept:],
+        routes=new.routes,
         models=sorted({*old.models, *new.models}),
         exceptions=sorted({*old.exceptions, *new.exceptions}),
     )

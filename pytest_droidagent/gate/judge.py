@@ -9,11 +9,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..core.errors import UsageError
-from ..core.result import Trial, mean_score
+from ..core.result import TaskKey, Trial, mean_score
 from ..core.words import listed, plural
 from ..storage.results.conditions import differences
 from ..storage.results.result_set import ResultSet
-from . import blind_spots, floors, remarks, rounds, suite, tasks, wording, worst_case
+from . import blind_spots, causes, floors, remarks, rounds, suite, tasks, wording, worst_case
 from .coverage import Coverage
 from .pairs import Pair, Pairing, by_variant
 from .rules import Rules
@@ -65,6 +65,9 @@ def judge(
     verdict.reasons += floor_findings.missed
     doubts += floor_findings.doubts
 
+    if explain:
+        regressed = [TaskKey(task.suite, task.variant, task.task) for task in verdict.regressed]
+        verdict.causes, verdict.known_causes = causes.find(baseline, candidate, regressed)
     verdict.exceptions = remarks.new_exceptions(baseline, candidate)
     verdict.notes += coverage.notes() + floor_findings.reached + remarks.notes(baseline, candidate)
 

@@ -18,6 +18,7 @@ from ..storage.summary import Saved
 from . import reach, remarks
 from .measures import ROUNDING
 from .pairs import Pair, Pairing
+from .routes import with_routes
 from .rules import Rules
 
 
@@ -39,6 +40,7 @@ def save(target: Path, shown: str, run: ResultSet, rules: Rules) -> Saving:
     with suppress(UsageError):  # there is none yet, or ``save_baseline`` says what is wrong
         old = read_baseline(target)
     _require_working_agent(run, old)
+    run = replace(run, tasks={key: with_routes(task) for key, task in run.tasks.items()})
     saved = save_baseline(target, run)
 
     lines = _what_was_saved(shown, run, saved)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from .cause import Cause
 from .rules import Rules
 from .suite import Change
 
@@ -67,6 +68,10 @@ class Verdict:
     headline: str = ""
     #: Why it is not a pass, apart from the tasks that regressed.
     reasons: list[str] = field(default_factory=list)
+    #: The failed episodes by what they share, largest first, but for those of ``known_causes``.
+    causes: list[Cause] = field(default_factory=list)
+    #: The same for the failures that the baseline has too.
+    known_causes: list[Cause] = field(default_factory=list)
     baseline: Side | None = None
     candidate: Side | None = None
     regressed: list[TaskChange] = field(default_factory=list)

@@ -5,17 +5,22 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 from ..core.result import mean_score
 from ..core.secrets import mask
 from ..core.words import listed, plural
+from .cause import Cause
 from .measures import ROUNDING
 from .rules import Rules
 from .suite import COSTS, RATES, Change
 from .tasks import Finding
 from .verdict import Side, TaskChange, Verdict
+
+#: How many causes, and how many excused tasks, are shown before the rest is only counted.
+_MOST_SHOWN = 5
 
 
 def of_task(finding: Finding) -> str:
@@ -87,7 +92,17 @@ def of_change(change: Change, alpha: float) -> str:
         details.append(f"p = {change.p:.2g}")
     if details:
         text += f" ({', '.join(details)})"
+    if _is_within_noise(change):
+        text += ", within noise"
     return text
+
+
+def _is_within_noise(change: Change) -> bool:
+    """Whether a mean has moved, but by no more than its interval allows for no change at all."""
+    if change.regressed or not change.interval or abs(change.change) <= ROUNDING:
+        return False
+    low, high = change.interval
+    return low <= 0 <= high
 
 
 class _Section(NamedTuple):
@@ -96,6 +111,57 @@ class _Section(NamedTuple):
     #: The command that saves its tasks into the baseline, and the words before it.
     command: str | None = None
     command_label: str = "Refresh with:"
+    #: The lines that stand under each entry.
+    details: Sequence[Sequence[str]] = ()
+
+
+def _of_causes(verdict: Verdict) -> _Section:
+    """Word the largest new causes, and any further one that a regressed task has."""
+    regressed = {task.task for task in verdict.regressed}
+    shown = []
+    left_out = []
+    for place, cause in enumerate(verdict.causes):
+        is_shown = place < _MOST_SHOWN or regressed.intersection(cause.tasks)
+        if is_shown:
+            shown.append(cause)
+        else:
+            left_out.append(cause)
+    entries = [_of_cause(cause) for cause in shown] + _count_of_rest(left_out)
+    details = [[f"Tasks: {listed(each.tasks)}", f"Example: {each.example}"] for each in shown]
+    title = "Causes"
+    if verdict.verdict == "pass":
+        title = "Causes of the failures, which do not fail the run"
+    return _Section(title, entries, details=details)
+
+
+def _of_known_causes(causes: Sequence[Cause]) -> _Section:
+    entries = [f"{_of_cause(each)}: {listed(each.tasks, 3)}" for each in causes[:_MOST_SHOWN]]
+    entries += _count_of_rest(causes[_MOST_SHOWN:])
+    return _Section("Causes that the baseline has too", entries)
+
+
+def _of_cause(cause: Cause) -> str:
+    size = f"{plural(cause.episodes, 'episode')} of {plural(len(cause.tasks), 'task')}"
+    return f"{cause.summary} ({size})"
+
+
+def _count_of_rest(causes: Sequence[Cause]) -> list[str]:
+    if not causes:
+        return []
+    episodes = sum(cause.episodes for cause in causes)
+    return [f"And {plural(len(causes), 'smaller cause')}, of {plural(episodes, 'episode')}."]
+
+
+def _excuse(task: TaskChange) -> str:
+    """Word why a task's failures do not count, to follow its name."""
+    old = task.baseline
+    new = task.candidate
+    now = f"failed {new.trials - new.passed} of {new.trials}"
+    if task.reruns:
+        now += f" (with {plural(task.reruns, 'rerun')})"
+    if old.passed == old.trials:
+        return f"{now} and none of {old.trials} in the baseline, which is within noise"
+    return f"{now}, and {old.trials - old.passed} of {old.trials} in the baseline too"
 
 
 def _sections(verdict: Verdict) -> list[_Section]:
@@ -126,11 +192,25 @@ def _sections(verdict: Verdict) -> list[_Section]:
     if verdict.candidate:
         notes.append(f"Candidate: {_of_side(verdict.candidate)}")
 
-    sections = [
-        _Section("Regressed", named(verdict.regressed)),
-        _Section("Why" if verdict.verdict == "inconclusive" else "Failed", verdict.reasons),
+    excused = [f"{task.task}{where(task.variant)}: {_excuse(task)}" for task in verdict.excused]
+    if len(excused) > _MOST_SHOWN + 1:
+        rest = listed(task.task for task in verdict.excused[_MOST_SHOWN:])
+        excused[_MOST_SHOWN:] = [f"And {rest}."]
+
+    causes = _of_causes(verdict)
+    limits = _Section("This run could not have detected", verdict.undetectable)
+    if verdict.verdict == "pass":
+        sections = [limits, causes]
+    elif verdict.verdict == "inconclusive":
+        sections = [_Section("Why", verdict.reasons), causes]
+    else:
+        regressed = _Section("Regressed", named(verdict.regressed))
+        sections = [causes, regressed, _Section("Failed", verdict.reasons)]
+    sections += [
         _Section("The agent raised new exceptions", verdict.exceptions),
         _Section("Worse, but not confirmed", named(verdict.unconfirmed)),
+        _Section("Excused", excused),
+        _of_known_causes(verdict.known_causes),
         _Section("Improved", named(surely_improved)),
         _Section("Improved, on too few trials to be sure", named(maybe_improved)),
     ]
@@ -140,9 +220,10 @@ def _sections(verdict: Verdict) -> list[_Section]:
     sections += [
         _Section("Stale in the baseline, and so not compared", stale, verdict.refresh),
         _Section("New", new, verdict.add, "Add with:"),
-        _Section("This run could not have detected", verdict.undetectable),
-        _Section("Notes", notes),
     ]
+    if verdict.verdict != "pass":
+        sections.append(limits)
+    sections.append(_Section("Notes", notes))
     return [section for section in sections if section.entries]
 
 
@@ -162,7 +243,9 @@ def as_text(verdict: Verdict) -> str:
     lines = [verdict.headline]
     for section in _sections(verdict):
         lines.append(f"{section.title}:")
-        lines += [f"  {entry}" for entry in section.entries]
+        for entry, details in zip_longest(section.entries, section.details):
+            lines.append(f"  {entry}")
+            lines += [f"    {detail}" for detail in details or ()]
         if section.command:
             lines.append(f"  {section.command_label} {section.command}")
     return "\n".join(lines)
@@ -173,7 +256,11 @@ def as_markdown(verdict: Verdict) -> str:
     blocks = [f"## droidagent gate: {verdict.verdict}", _escaped(verdict.headline)]
     for section in _sections(verdict):
         blocks.append(f"**{_escaped(section.title)}**")
-        blocks.append("\n".join(f"- {_escaped(entry)}" for entry in section.entries))
+        items = []
+        for entry, details in zip_longest(section.entries, section.details):
+            items.append(f"- {_escaped(entry)}")
+            items += [f"  - {_escaped(detail)}" for detail in details or ()]
+        blocks.append("\n".join(items))
         if section.command:
             command = " ".join(mask(section.command).splitlines())
             blocks += [section.command_label, f"    {command}"]

@@ -18,9 +18,9 @@ from .result_set import Conditions, ResultSet, TaskResults
 
 VERSION = 1
 #: The fields of ``TaskResults`` that are stored, after those of its key. Errors and reruns are not.
-_STORED_FIELDS = ("agent", "max_steps", "digests", "models", "exceptions", "trials")
+_STORED_FIELDS = ("agent", "max_steps", "digests", "models", "exceptions", "routes", "trials")
 #: These are left out where they are empty.
-_OPTIONAL_FIELDS = ("models", "exceptions")
+_OPTIONAL_FIELDS = ("models", "exceptions", "routes")
 #: These stand on a task's first line.
 _HEADING_FIELDS = (*TaskKey._fields, "agent", "max_steps")
 
@@ -137,7 +137,10 @@ def _on_one_line(value: Any) -> str:
 
 
 def _as_stored(key: TaskKey, task: TaskResults) -> dict[str, Any]:
-    entry = key._asdict() | _only(_STORED_FIELDS, asdict(task))
+    entry = key._asdict() | _only(_STORED_FIELDS, asdict(replace(task, stored=[])))
+    for trial in entry["trials"]:
+        if not trial["cause"]:
+            del trial["cause"]
     entry["digests"] = dict(sorted(task.digests.items()))
     for name in _OPTIONAL_FIELDS:
         if not entry[name]:

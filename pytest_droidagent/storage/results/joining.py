@@ -98,5 +98,7 @@ def _join_tasks(parts: Sequence[ResultSet]) -> dict[TaskKey, TaskResults]:
                 exceptions=sorted({*earlier.exceptions, *task.exceptions}),
                 endings=earlier.endings + task.endings,
                 acted=earlier.acted or task.acted,
+                routes=earlier.routes or task.routes,
+                stored=earlier.stored + task.stored,
             )
     return dict(sorted(tasks.items()))

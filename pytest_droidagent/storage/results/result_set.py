@@ -11,7 +11,9 @@ from typing import Literal
 
 from ...core.episode import Ending
 from ...core.result import Result, Spent, TaskKey, Trial, final
+from ...core.route import Route
 from ..summary import Gating
+from .stored import StoredTrial
 
 
 @dataclass
@@ -38,6 +40,10 @@ class TaskResults:
     acted: bool = False
     #: Its episode in each further round, by the round's number; ``None`` for one that errored.
     rounds: dict[int, Trial | None] = field(default_factory=dict)
+    #: What its passes did. A baseline keeps them; of a run, they are read from ``stored``.
+    routes: list[Route] = field(default_factory=list)
+    #: The episodes behind its trials, reruns and rounds. Only a run folder has them.
+    stored: list[StoredTrial] = field(default_factory=list)
 
     @property
     def episodes(self) -> int:
@@ -53,6 +59,12 @@ class TaskResults:
     def passes(self) -> int:
         """The number of its trials that passed, without reruns."""
         return sum(trial.passed for trial in self.trials)
+
+    @property
+    def fewest_steps(self) -> int | None:
+        """The steps of its shortest success, if they were counted."""
+        steps = [trial.steps for trial in self.trials if trial.success and trial.steps]
+        return min(steps, default=None)
 
     @property
     def played(self) -> list[Trial]:

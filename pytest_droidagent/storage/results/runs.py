@@ -6,16 +6,20 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from ...core.result import Result, Spent, TaskKey
+from ...core.result import Result, Spent, TaskKey, Trial, final
 from ...core.settings import Settings
 from ..run import RunFolder
 from ..summary import RunSummary
 from .result_set import Conditions, ResultSet, TaskResults, by_task
+from .stored import StoredTrial
 
 
 def of_run(path: Path, summary: RunSummary, results: Sequence[Result]) -> ResultSet:
     """Return a run's results by task, with the tasks that were selected and not played."""
     tasks = by_task(results)
+    for result in final(results, reruns=True):
+        if Trial.of(result):
+            tasks[result.task_key].stored.append(StoredTrial(path, result))
     for selected in summary.selected:
         key = TaskKey(selected.suite, selected.variant, selected.task)
         tasks.setdefault(key, TaskResults([])).max_steps = selected.max_steps
