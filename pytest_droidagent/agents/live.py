@@ -44,6 +44,8 @@ class LiveEpisode:
         self.outage: HarnessError | None = None
         #: Returns the settled screen. A black box's watcher puts its own function here.
         self.look: Callable[[], Screen] = self._settled_screen
+        #: Does an action on the device. A recording, which only shows screens, replaces it.
+        self.perform: Callable[[Action], None] = lambda action: self.device.act(action)
         #: Returns the scale of the agent's coordinates, which may change from step to step.
         self.scale: Callable[[], Scale] = lambda: PIXELS
         self._screen: Screen | None = None
@@ -145,12 +147,22 @@ class LiveEpisode:
                 element = action.element(screen)
                 step.target = name_of(element) if element else ""
             with self.on_device(), _blaming_the_harness():
-                self.device.act(action)
+                self.perform(action)
 
     def announce(self, step: Step) -> None:
         """Tell the listeners of a step that is done."""
         for listener in self.listeners:
             listener(step)
+
+    def part(self, how: str, turn: int | None = None) -> None:
+        """End the episode as one that left its recording, at this turn or else the present one.
+
+        The first parting stands, whatever the agent does or raises after it.
+        """
+        if self.episode.parting is None:
+            self.episode.parting = how
+            self.episode.parted_at = turn or self.turn or 1
+        self.ending = "parted"
 
     def note_unscaled_taps(self) -> None:
         """Say in the notes of a failed episode if the agent seems to have meant no pixels."""
@@ -163,6 +175,8 @@ class LiveEpisode:
         """Take the screen that follows the last step."""
         self.raise_fault()
         self.episode.screens.append(self._keep(self.observe()))
+        if self.episode.parting:
+            self.ending = "parted"
         self.episode.ending = self.ending or "done"
 
 

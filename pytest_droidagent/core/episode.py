@@ -9,10 +9,13 @@ from typing import Any, Literal, NamedTuple
 from .action import Action
 from .screen import Screen
 
-Outcome = Literal["success", "failure", "error"]
+#: Only an episode on a recording can be ``unknown``.
+Outcome = Literal["success", "failure", "error", "unknown"]
 #: ``done`` and ``infeasible`` are the agent's claims; ``ended`` is the task's own doing.
-Ending = Literal["done", "infeasible", "ended", "steps", "time", "tokens", "raised", "error"]
-DeviceKind = Literal["simulated", "emulator", "physical", "unknown"]
+Ending = Literal[
+    "done", "infeasible", "ended", "steps", "time", "tokens", "raised", "error", "parted"
+]
+DeviceKind = Literal["simulated", "emulator", "physical", "recorded", "unknown"]
 
 ENDINGS: dict[Ending, str] = {
     "done": "the agent declared the task complete",
@@ -23,6 +26,7 @@ ENDINGS: dict[Ending, str] = {
     "tokens": "the agent ran out of tokens",
     "raised": "the agent raised",
     "error": "the episode broke, through no fault of the agent",
+    "parted": "the agent left the recording",
 }
 
 
@@ -85,6 +89,11 @@ class Step:
     thought: str = ""
     subtask: str = ""
     verification: Verification | None = None
+    #: Of a black box: the commands that made up the action, as it sent them.
+    commands: tuple[str, ...] = ()
+    #: Of a black box: its commands since the step before that are no action, yet may change
+    #: the device, such as ``am force-stop``.
+    other_commands: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         target = f" on {self.target!r}" if self.target else ""
@@ -135,6 +144,13 @@ class EpisodeFacts:
     notes: list[str] = field(default_factory=list)
     #: The models that were seen to be called, sorted, by the names that the agent asked for.
     models: tuple[str, ...] = field(default=(), kw_only=True)
+    #: On a recording: the turn at which the agent left it, and how. The first line sums that up.
+    parted_at: int | None = field(default=None, kw_only=True)
+    parting: str | None = field(default=None, kw_only=True)
+    #: On a recording: how many of its steps were followed, and their number.
+    followed: tuple[int, int] | None = field(default=None, kw_only=True)
+    #: On a recording: whether each action, the answer and the ending were exactly this trial's.
+    same: bool | None = field(default=None, kw_only=True)
 
     @property
     def key(self) -> Key:
@@ -182,6 +198,8 @@ class Episode(EpisodeFacts):
         """The result in a word. An error counts neither for the agent nor against it."""
         if self.ending == "error":
             return "error"
+        if self.device.kind == "recorded" and self.reward is None:
+            return "unknown"
         return "success" if self.success else "failure"
 
     @property

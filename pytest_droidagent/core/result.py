@@ -122,8 +122,10 @@ class Trial:
         """Return the result as a trial, or ``None`` if it says nothing about the agent.
 
         That is so of an episode that errored, and of a test that broke on anything but an
-        assertion.
+        assertion. An episode on a recording was checked on no device, so it is no trial either.
         """
+        if result.device.kind == "recorded":
+            return None
         if result.outcome == "error" or result.verdict == "broken":
             return None
         return cls(
@@ -212,7 +214,7 @@ class Spent:
 class Totals:
     """What many results add up to.
 
-    Errors are left out of the rate and the mean, though not of what was spent.
+    Errors and unknown outcomes are left out of the rate and the mean, but not of what was spent.
     """
 
     episodes: int
@@ -224,11 +226,12 @@ class Totals:
     tokens: int | None
     cost: float | None
     seconds: float
+    unknown: int = 0
 
     @classmethod
     def of(cls, results: Sequence[Result]) -> Totals:
         """Add up all of ``results``. Pass them through ``final`` first to leave repeats out."""
-        judged = [result for result in results if result.outcome != "error"]
+        judged = [result for result in results if result.outcome in ("success", "failure")]
         successes = sum(result.outcome == "success" for result in judged)
         score = mean_score(judged)
         tokens = [result.tokens for result in results if result.tokens is not None]
@@ -237,7 +240,8 @@ class Totals:
             episodes=len(results),
             successes=successes,
             failures=len(judged) - successes,
-            errors=len(results) - len(judged),
+            errors=sum(result.outcome == "error" for result in results),
+            unknown=sum(result.outcome == "unknown" for result in results),
             success_rate=successes / len(judged) if judged else None,
             mean_score=None if score is None else round(score, 2),
             tokens=sum(tokens) if tokens else None,

@@ -13,6 +13,7 @@ from ..core.errors import DeviceError, HarnessError
 from ..core.files import write_bytes
 from ..core.screen import Screen
 from ..storage.episodes import EpisodeWriter
+from ..storage.recording import Recording
 from ..storage.run import RunFolder
 from ..tasks.instance import TaskSpec
 
@@ -45,6 +46,8 @@ class Case:
     variant: str = ""
     #: From 1 for the gate's reruns.
     rerun: int = 0
+    #: If set, the instance is played on this recording's screens, and on no device.
+    recording: Recording | None = None
 
     @property
     def id(self) -> str:

@@ -37,6 +37,11 @@ def each_trace(paths: Iterable[Path]) -> list[Path]:
     return traces
 
 
+def is_trace(folder: Path) -> bool:
+    """Tell whether a folder holds one trace, in a known format."""
+    return any(reader.recognises(folder) for reader in FOLDER_READERS)
+
+
 def read_trace(path: Path) -> Episode:
     """Read the trace in a folder or a file, in whichever of the known formats it is."""
     if path.name == EPISODE:
