@@ -13,7 +13,7 @@ from difflib import get_close_matches
 from ..core.result import TaskKey
 from ..core.words import listed, plural
 from ..storage.results.conditions import differences
-from ..storage.results.result_set import ResultSet
+from ..storage.results.result_set import ResultSet, TaskResults
 from . import reach
 from .pairs import Pair, Pairing
 from .rules import Rules
@@ -76,8 +76,9 @@ class Coverage:
     def _doubts_about_run(self) -> list[str]:
         candidate = self._candidate
         found = []
-        errors = sum(task.errors for task in candidate.tasks.values())
-        episodes = sum(task.episodes for task in candidate.tasks.values())
+        tasks = candidate.tasks.values()
+        errors = sum(_errors_of(task) for task in tasks)
+        episodes = sum(task.episodes + len(task.rounds) for task in tasks)
         if errors > MAX_ERRORS * episodes:
             found.append(
                 f"{errors} of {plural(episodes, 'episode')} errored, which is over a tenth."
@@ -159,7 +160,7 @@ class Coverage:
         tasks = self._candidate.tasks
         by_label = {
             "Not played": [key.task for key in self._unplayed],
-            "Errored": [key.task for key, task in tasks.items() if task.errors],
+            "Errored": [key.task for key, task in tasks.items() if _errors_of(task)],
             "New": [key.task for key in self.pairing.new],
             "No trial in the baseline": [key.task for key in self.pairing.errored_before],
             "Stale": [pair.key.task for pair in self.pairing.stale],
@@ -195,6 +196,11 @@ class Coverage:
         if excluded:
             found.append(f"Excluded from this run: {listed(excluded, len(excluded))}.")
         return found
+
+
+def _errors_of(task: TaskResults) -> int:
+    """Return the number of a task's episodes that errored, in all rounds and without reruns."""
+    return task.errors + list(task.rounds.values()).count(None)
 
 
 def _near_matches(new: Sequence[TaskKey], absent: Sequence[TaskKey]) -> list[str]:

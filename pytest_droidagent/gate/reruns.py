@@ -2,7 +2,7 @@
 
 ``next_reruns`` and ``rule_on`` are pure functions of the baseline and of ``results``, which are
 all the results so far of one test on one task: its trials, further episodes of the same test,
-reruns and void attempts.
+reruns, further rounds and void attempts.
 """
 
 from __future__ import annotations
@@ -64,6 +64,8 @@ def next_reruns(baseline: ResultSet, rules: Rules, results: Sequence[Result]) ->
     first_results = []
     ended: dict[int, dict[TaskKey, Trial | None]] = {}
     for result in final(results, reruns=True):
+        if result.round:
+            continue
         if not result.rerun:
             first_results.append(result)
         elif result.verdict == "broken" and result.outcome != "error":
@@ -117,6 +119,21 @@ def rule_on(
     if pairs[0].new.reruns:
         return Ruling(excuse=f"not confirmed: {wording.of_task(findings[0])}")
     return Ruling(excuse=known)
+
+
+def is_settled(
+    baseline: ResultSet, rules: Rules, results: Sequence[Result], *, rounds_may_follow: bool
+) -> bool:
+    """Tell whether a test's ruling is final, given all its first trials and any reruns so far.
+
+    A suspect's is not, even if its reruns let it go: the suite as a whole may yet prove worse.
+    """
+    pairs = _comparable_pairs(baseline, results)
+    if rules.strict or not pairs:
+        return True
+    if rules.confirms and any(each.state == "regressed" for each in tasks.findings(pairs, rules)):
+        return not next_reruns(baseline, rules, results)  # a second episode may need more
+    return not (rounds_may_follow or any(start_confirmations(pair, rules) for pair in pairs))
 
 
 def _comparable_pairs(baseline: ResultSet, results: Sequence[Result]) -> list[Pair]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from typing import Any
 
 import pytest
@@ -55,7 +55,6 @@ class ControllerPlugin:
         self._results_by_item: dict[str, list[Result]] = defaultdict(list)
         for result in controller.results:
             self._results_by_item[result.nodeid].append(result)
-        self._earlier_counts = Counter(result.nodeid for result in controller.results)
         #: How many of the controller's results and notices have been taken in here.
         self._results_seen = len(controller.results)
         self._notices_seen = 0
@@ -65,6 +64,9 @@ class ControllerPlugin:
         for result in self._controller.results[self._results_seen :]:
             self._results_seen += 1
             self._results_by_item[result.nodeid].append(result)
+            self._progress.add(result)
+            if result.outcome != "error":  # its report may wait for the gate until the end
+                self._progress.finish(result.nodeid)
             if self._html:
                 self._html.add(result)
 
@@ -81,15 +83,8 @@ class ControllerPlugin:
             self._take_in_results()
             self._add_junit_properties(report)
             self._unreported.remove(report.nodeid)
-            self._note_progress(report.nodeid)
+            self._progress.finish(report.nodeid)
             self._controller.dispatcher.mark_reported(report.nodeid)
-
-    def _note_progress(self, nodeid: str) -> None:
-        """Count an item as done, with the results that this process has added to it."""
-        earlier = self._earlier_counts.get(nodeid, 0)
-        for result in self._results_by_item[nodeid][earlier:]:
-            self._progress.add(result)
-        self._progress.finish(nodeid)
 
     def _add_junit_properties(self, report: pytest.TestReport) -> None:
         folder = self._controller.folder

@@ -124,12 +124,14 @@ def _start_controller(
 ) -> ControllerPlugin:
     config.add_cleanup(controller.close)
     _show_header(config, list(controller.plan.values()))
-    controller.start(is_stopping)
+    controller.start(is_stopping, stops_at_failures=bool(config.option.maxfail))
     if controller.folder:
         config.stash[HAS_RUN_FOLDER] = True
     gate = controller.gate
     if gate.baseline:
         terminal.add_to_header(config, f"{gate.rules.mode} gate against {gate.baseline.source}")
+    if gate.forecast:  # it speaks of money, so -q does not hide it
+        terminal.write_line(config, f"droidagent: {gate.forecast}")
     if controller.choice.text:
         terminal.add_to_header(config, controller.choice.text)
     plugin = ControllerPlugin(config, controller)

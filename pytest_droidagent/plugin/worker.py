@@ -143,7 +143,7 @@ class WorkerPlugin:
         keep_for = item.parent if nextitem in (None, item) else nextitem
         item.stash[RUNNING] = running
         try:
-            with worker.engine.metering.of_test(attempt.case), _own_random_seed(item, job):
+            with worker.engine.metering.of_test(attempt.case), _own_random_seed(item, attempt.case):
                 phases = internals.run_without_reporting(item, keep_for)
                 _cancel_timeout(item)
                 ending = running.ending(phases)
@@ -170,7 +170,9 @@ class WorkerPlugin:
             compares_states=asks_for(item, STATES_FIXTURE),
         )
         if CASE in item.stash:
-            attempt.case = replace(item.stash[CASE], trial=job.trial, rerun=job.rerun)
+            attempt.case = replace(
+                item.stash[CASE], trial=job.trial, rerun=job.rerun, round=job.round
+            )
             attempt.command = self._command_for(item, attempt.case)
         return attempt
 
@@ -270,7 +272,7 @@ def _cancel_timeout(item: pytest.Item) -> None:
 
 
 @contextmanager
-def _own_random_seed(item: pytest.Item, job: Job) -> Iterator[None]:
+def _own_random_seed(item: pytest.Item, case: Case | None) -> Iterator[None]:
     """Give a job its own share of pytest-randomly's seed.
 
     The gate takes episodes to be independent. With one seed, a rerun would repeat its bad luck.
@@ -280,7 +282,10 @@ def _own_random_seed(item: pytest.Item, job: Job) -> Iterator[None]:
     if not isinstance(seed, int):
         yield
         return
-    option.randomly_seed = zlib.crc32(f"{seed} {job.nodeid} {job.rerun}".encode())
+    job = f"{item.nodeid} 0"
+    if case and case.is_extra:  # which of its task's items plays it depends on the workers
+        job = f"{case.key} {case.rerun} {case.round}"
+    option.randomly_seed = zlib.crc32(f"{seed} {job}".encode())
     try:
         yield
     finally:

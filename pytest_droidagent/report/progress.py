@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from ..core.episode import Key, Outcome
-from ..core.result import Result
+from ..core.result import Result, TaskKey
 from .figures import duration
 
 
@@ -23,13 +23,17 @@ class Progress:
         self._played_items: set[str] = set()
         self._outcomes: dict[Key, Outcome] = {}
         self._reruns = 0
+        #: The tasks that have played each further round, by its number.
+        self._rounds: dict[int, set[TaskKey]] = {}
         for result in earlier:
             self.add(result)
             self._budgets_left.pop(result.nodeid, None)
 
     def add(self, result: Result) -> None:
         """Count an episode that has ended."""
-        if result.rerun:
+        if result.round:
+            self._rounds.setdefault(result.round, set()).add(result.task_key.of_test)
+        elif result.rerun:
             self._reruns += 1
         else:
             self._outcomes[result.key] = result.outcome
@@ -50,6 +54,9 @@ class Progress:
             parts.append(f"{outcomes['error']} errored")
         if self._reruns:
             parts.append(f"{self._reruns} rerun")
+        if self._rounds:
+            latest = max(self._rounds)
+            parts.append(f"{len(self._rounds[latest])} played in round {latest}")
         if self._budgets_left and self._budget_played:
             pace = (now - self._start) / self._budget_played
             seconds_left = round(pace * sum(self._budgets_left.values()))

@@ -48,6 +48,13 @@ class Case:
     rerun: int = 0
     #: If set, the instance is played on this recording's screens, and on no device.
     recording: Recording | None = None
+    #: From 2 for the gate's further rounds.
+    round: int = 0
+
+    @property
+    def is_extra(self) -> bool:
+        """Whether the gate asked for it, so that it is not the item's own trial."""
+        return bool(self.rerun or self.round)
 
     @property
     def id(self) -> str:

@@ -78,11 +78,11 @@ class Controller:
         self._stored_for_job: dict[int, list[Result]] = {}
         self._appending = threading.Lock()
 
-    def start(self, is_stopping: Callable[[], bool]) -> None:
+    def start(self, is_stopping: Callable[[], bool], *, stops_at_failures: bool = False) -> None:
         """Make the run folder and start the devices.
 
         Whatever can be refused is refused before, with a ``UsageError``. ``is_stopping`` says
-        whether pytest has decided to end the run, as it does for ``--maxfail``.
+        whether pytest has decided to end the run, as it does if it ``stops_at_failures``.
         """
         plan = list(self.plan.values())
         self._read_earlier_run()
@@ -94,10 +94,19 @@ class Controller:
             self._open_folder()
         unbooted: list[int] = []
         if self._pool:
-            self._pool.start(len(unplayed))
+            # Further rounds have work for every device, however little a resumed run has left.
+            devices_wanted = len(plan) if self.gate.plays_rounds else len(unplayed)
+            self._pool.start(devices_wanted)
             if sources.request_of(self.values).avd:
-                unbooted = list(self._pool.addresses)[len(unplayed) :]
-        agenda = Agenda(plan, self.gate, self.earlier, self.values[options.RETRIES])
+                unbooted = list(self._pool.addresses)[devices_wanted:]
+        agenda = Agenda(
+            plan,
+            self.gate,
+            self.earlier,
+            self.values[options.RETRIES],
+            announce=self.notices.append,
+            stops_at_failures=stops_at_failures,
+        )
         self.dispatcher = Dispatcher(
             agenda,
             len(self._remote),
@@ -316,7 +325,9 @@ class Controller:
             episode.void("the worker crashed")
             with suppress(StorageError), self._stopping_if_unwritable():
                 EpisodeWriter(self.folder.new_episode(episode.key)).write(episode)
-            results.append(self.folder.result_of(episode, nodeid=job.nodeid, rerun=job.rerun))
+            results.append(
+                self.folder.result_of(episode, nodeid=job.nodeid, rerun=job.rerun, round=job.round)
+            )
             self._store(results)
         message = f"the worker crashed while running {job.nodeid!r}"
         return JobOutcome("broken", results, errored=True, message=message)

@@ -177,7 +177,7 @@ class Dispatcher:
             self.stop_run(Stop(f"no device is left. {cause}{self._resume_advice}"))
 
     def _repeat(self, job: Job, spoiled: JobOutcome) -> None:
-        if not job.rerun:
+        if not job.is_extra:
             self._unreported[job.nodeid] = ItemReport(job.nodeid, spoiled)
         self._enqueue([job])
 

@@ -13,8 +13,10 @@ from pathlib import Path
 from ..core.errors import UsageError
 from ..core.result import Result, TaskKey
 from ..core.words import listed, plural
-from ..gate import digests, extending, judge, offline, reach, reruns, saving, wording
+from ..gate import digests, extending, judge, offline, reach, reruns, rounds, saving, wording
+from ..gate.forecast import forecast
 from ..gate.reruns import Rerun, Ruling
+from ..gate.rounds import Round
 from ..gate.rules import Rules
 from ..gate.verdict import Verdict
 from ..storage.results.baseline import kept_from, read_baseline
@@ -31,6 +33,7 @@ _NEED_A_BASELINE = (
     options.GATE,
     options.ALPHA,
     options.TOLERANCE,
+    options.DETECT,
     options.MAX_RERUNS,
     options.STEPS_TOLERANCE,
     options.TOKENS_TOLERANCE,
@@ -67,6 +70,8 @@ class RunGate:
         self.baseline: ResultSet | None = None
         #: The baseline's file, if the results are to be added to it once they have passed.
         self.extends = values[EXTEND_BASELINE]
+        #: What further rounds may cost, to be said before any episode.
+        self.forecast = ""
         #: The tasks whose regression shows as a failed item.
         self.charged: set[TaskKey] = set()
         #: The ways in which the trials that this run will stand beside were observed.
@@ -91,6 +96,7 @@ class RunGate:
             self.baseline = self._read(path)
             self.check_conditions(earlier, device_kinds=())
             self._share_budget(self.baseline)
+            self._plan_rounds(self.baseline)
 
     @property
     def _is_shard(self) -> bool:
@@ -105,18 +111,37 @@ class RunGate:
 
     def _share_budget(self, baseline: ResultSet) -> None:
         """Set how many tasks share the false alarms, and see that a broken one could be caught."""
-        keys = {TaskKey(each.suite, each.variant, each.task) for each in self._summary.selected}
-        keys.update(self._trials)
-        # A shard cannot see what the others selected, so it allows for all the baseline's tasks.
-        sharing = [
-            old for key, old in baseline.tasks.items() if self._is_shard or key.of_test in keys
-        ]
+        sharing = [baseline.tasks[key] for key in self._tasks_judged_together(baseline)]
         self.rules = replace(self.rules, tasks=len(sharing) or None)
         if any(key.of_test in self._trials for key in baseline.tasks):
             trials_before = max(len(old.trials) for old in sharing)
             trials_now = max(self._trials.values())
             reach.require_reach(baseline.source, trials_before, trials_now, self.rules)
         self._summary.gating = Gating(baseline.digest, asdict(self.rules))
+
+    def _plan_rounds(self, baseline: ResultSet) -> None:
+        """Word what ``--droid-detect`` may cost. Raises ``UsageError`` if it cannot be met."""
+        values = self._values
+        if self.rules.detect is None:
+            return
+        if values.is_typed(options.DETECT) and values.is_typed(options.GATE) and self.rules.strict:
+            raise UsageError(
+                f"the strict gate plays no further rounds, so leave out {options.DETECT.flag}"
+            )
+        if self.rules.strict:
+            self.forecast = "a strict gate plays no further rounds"
+        elif any(key.of_test in self._trials for key in baseline.tasks):
+            trials = max(self._trials.values())
+            keys = self._tasks_judged_together(baseline)
+            self.forecast = forecast(baseline, keys, trials, self.rules)
+            if self._is_shard:
+                self.forecast += " That is for all shards, and `droidagent compare` asks for them."
+
+    def _tasks_judged_together(self, baseline: ResultSet) -> list[TaskKey]:
+        """Give the baseline's tasks that were selected. A shard has to allow for all of them."""
+        keys = {TaskKey(each.suite, each.variant, each.task) for each in self._summary.selected}
+        keys.update(self._trials)
+        return [key for key in baseline.tasks if self._is_shard or key.of_test in keys]
 
     def check_conditions(self, earlier: Sequence[Result], device_kinds: Collection[str]) -> None:
         """Raise ``UsageError`` if this run's trials could not stand beside the baseline's."""
@@ -154,9 +179,41 @@ class RunGate:
         return str(path)
 
     @property
-    def confirms(self) -> bool:
-        """Whether a suspect task is played again."""
-        return self.baseline is not None and self.rules.confirms
+    def plays_rounds(self) -> bool:
+        """Whether this run may play further rounds. One shard cannot tell if they are needed."""
+        return self.baseline is not None and self.rules.plays_rounds and not self._is_shard
+
+    def suite_is_worse(self, results: Sequence[Result]) -> bool:
+        if self.baseline is None or self.rules.strict:
+            return False
+        return rounds.suite_is_worse(self.baseline, self._sample(Path(), results), self.rules)
+
+    def next_round(self, results: Sequence[Result]) -> Round | None:
+        if self.baseline is None or not self.plays_rounds:
+            return None
+        return rounds.next_round(self.baseline, self._sample(Path(), results), self.rules)
+
+    def suspects(self, results: Sequence[Result]) -> dict[TaskKey, str]:
+        """Give the charge against each test that did worse in a suite that is worse as a whole."""
+        if self.baseline is None:
+            return {}
+        candidate = self._sample(Path(), results)
+        verdict = judge.judge(self.baseline, candidate, self.rules, explain=False)
+        worse_variants = {change.variant for change in verdict.changes if change.regressed}
+        charges: dict[TaskKey, str] = {}
+        for task in [*verdict.regressed, *verdict.unconfirmed]:
+            if task.variant in worse_variants:
+                charge = f"the suite as a whole got worse, and {task.task} {task.text}"
+                charges.setdefault(TaskKey(task.suite, task.variant, task.task).of_test, charge)
+        return charges
+
+    def is_settled(self, task_results: Sequence[Result]) -> bool:
+        """Say whether the ruling on a task is final, now that all its first trials are in."""
+        if self.baseline is None:
+            return True
+        return reruns.is_settled(
+            self.baseline, self.rules, task_results, rounds_may_follow=self.plays_rounds
+        )
 
     def next_reruns(self, task_results: Sequence[Result]) -> list[Rerun]:
         if self.baseline is None:

@@ -78,16 +78,23 @@ class ItemReport:
 
 @dataclass(frozen=True)
 class Job:
-    """The one unit of work: a first trial, a repeat after a fault, or one of the gate's reruns."""
+    """The one unit of work: a first trial, a repeat after a fault, a rerun or a round's part."""
 
     #: The item whose test is run.
     nodeid: str
-    #: The instance of its task. A rerun may play another than the item's own.
+    #: The instance of its task. The gate may ask for another than the item's own.
     trial: int = 0
     #: From 1 for the gate's reruns.
     rerun: int = 0
     #: How often it may still be repeated if its device or its worker fails.
     repeats_left: int = 0
+    #: From 2 for the episodes of the gate's further rounds.
+    round: int = 0
+
+    @property
+    def is_extra(self) -> bool:
+        """Whether the gate asked for it, so that it is not the item's own trial."""
+        return bool(self.rerun or self.round)
 
 
 @dataclass(frozen=True)

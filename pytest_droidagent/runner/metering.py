@@ -126,7 +126,7 @@ class Metering:
         if replays(self._values, case.key):
             path = cassette_path(self._values, case.key)
             account.player = Player(path, self._values[options.REPLAY_IGNORE])
-        elif self._values[options.RECORD] != "off" and not case.rerun:
+        elif self._values[options.RECORD] != "off" and not case.is_extra:
             account.recording = Cassette(calls=[])
         address = self._proxy.open(account.serve)
         self._test = _MeteredTest(case, account, address, _pointing_at(address, account))

@@ -39,6 +39,17 @@ def reruns(text: str) -> int:
     return count
 
 
+def points_or_off(text: str) -> float | None:
+    if text.strip().lower() == "off":
+        return None
+    try:
+        return number(1, 100)(text.strip().removesuffix("%"))
+    except ValueError:
+        raise ValueError(
+            f"expected points from 1 to 100, such as 5, or off, got {text!r}"
+        ) from None
+
+
 def scoring(values: list[str]) -> Scoring:
     from ..core.score import Scoring
 

@@ -140,6 +140,14 @@ TOLERANCE = Option(
     number(0, 100),
     Rules.tolerance,
 )
+DETECT = Option[float | None](
+    "detect",
+    "POINTS",
+    "Play further rounds of the tasks, as needed, to catch a fall of this size in their success. "
+    "Default: off.",
+    parsers.points_or_off,
+    None,
+)
 MAX_RERUNS = Option(
     "max-reruns", "N", f"The most reruns of one task. Default: {RERUNS}.", parsers.reruns, RERUNS
 )
@@ -168,6 +176,7 @@ RULE_OPTIONS: dict[str, Option[Any]] = {
     "mode": GATE,
     "alpha": ALPHA,
     "tolerance": TOLERANCE,
+    "detect": DETECT,
     "steps_tolerance": STEPS_TOLERANCE,
     "tokens_tolerance": TOKENS_TOLERANCE,
     "min_score": MIN_SCORE,
@@ -414,6 +423,7 @@ GROUPS: dict[str, tuple[Option[Any], ...]] = {
         GATE,
         ALPHA,
         TOLERANCE,
+        DETECT,
         MAX_RERUNS,
         STEPS_TOLERANCE,
         TOKENS_TOLERANCE,

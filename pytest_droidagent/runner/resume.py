@@ -89,6 +89,8 @@ class EarlierRun:
         self.results = list(results)
         self._by_job: dict[tuple[Key, int], list[Result]] = {}
         for result in final(results, reruns=True):
+            if result.round:  # the gate asks only for what a round still lacks
+                continue
             # A test's further episodes have variants of their own, which end in "#2" and so on.
             key = result.key._replace(variant=re.sub(r" #\d+$", "", result.variant))
             self._by_job.setdefault(_job_key(key, result.rerun), []).append(result)
@@ -104,6 +106,10 @@ class EarlierRun:
             f"trace: {self._folder}/{last.trace}\nrerun: {last.command}"
         )
         return JobOutcome(last.verdict, results, message=message)
+
+    def without_errored_rounds(self) -> list[Result]:
+        """Give the results, but for the errors of further rounds, which are to be played again."""
+        return [each for each in self.results if not (each.round and each.outcome == "error")]
 
     def unplayed(self, plan: Sequence[PlannedItem]) -> list[PlannedItem]:
         """Give the items whose own trial is still to be played."""

@@ -200,9 +200,9 @@ class Worker:
         if attempt.folder is None or attempt.case is None:
             raise RuntimeError(f"{attempt.nodeid} played an episode with no task of its own")
         spec = attempt.case.spec
-        result = attempt.folder.result_of(
-            episode, verdict=status, nodeid=attempt.nodeid, rerun=attempt.case.rerun
-        )
+        result = attempt.folder.result_of(episode, verdict=status, nodeid=attempt.nodeid)
+        result.rerun = attempt.case.rerun
+        result.round = attempt.case.round
         result.digests = {
             "checker": digests.of_checker(spec.source),
             "state file": digests.of_states(state_path(self.values, spec.suite, spec.name)),
@@ -223,7 +223,7 @@ class Worker:
     def advise(self, attempt: Attempt, outcome: JobOutcome) -> dict[Episode, str]:
         """Verify the episodes that ``--droid-verify`` asks for, and give the advice on each."""
         advice = {}
-        if attempt.case and not attempt.case.rerun:
+        if attempt.case and not attempt.case.is_extra:
             for episode in attempt.episodes:
                 text = self.verifier.advise(episode, test_passed=outcome.status == "passed")
                 if text:

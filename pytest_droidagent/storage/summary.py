@@ -123,7 +123,7 @@ class RunSummary:
         planned: set[Key] = set()
         for task, trials in self.trials_by_task().items():
             planned.update(Key(*task, trial) for trial in trials)
-        return planned - {result.key for result in results if not result.rerun}
+        return planned - {result.key for result in results if not result.is_extra}
 
     def count(self, results: Iterable[Result]) -> None:
         """Fill in the totals, ``spent`` and ``devices`` from every attempt so far."""

@@ -8,19 +8,36 @@ from types import SimpleNamespace
 import pytest
 
 from pytest_droidagent.gate.reruns import Rerun, Ruling
+from pytest_droidagent.gate.rounds import Round
 from pytest_droidagent.runner.agenda import Agenda
 from pytest_droidagent.runner.dispatch import Dispatcher
+from pytest_droidagent.runner.gating import task_of
 from pytest_droidagent.runner.messages import FinishJob, JobOutcome
 from pytest_droidagent.runner.plan import PlannedItem
 from pytest_droidagent.runner.resume import EarlierRun
 
 RERUNS = 3
+ROUNDS = (2, 3)
 
 
 class Gate:
-    """Wants three reruns of every task."""
+    """Wants three reruns of every task, and then two further rounds."""
 
-    confirms = True
+    def __init__(self, plan):
+        self._tasks = {task_of(item) for item in plan}
+
+    def suite_is_worse(self, results):
+        return False
+
+    def is_settled(self, results):
+        return False
+
+    def suspects(self, results):
+        return {}
+
+    def next_round(self, results):
+        number = max(result.round or 1 for result in results) + 1
+        return Round(number, dict.fromkeys(self._tasks, number)) if number in ROUNDS else None
 
     def next_reruns(self, results):
         ended = {result.rerun for result in results}
@@ -48,8 +65,9 @@ def work(dispatcher, slot, rng, items, played, reported):
                 dispatcher.worker_started(slot)
                 return
             if fate == "sound":
-                played.append((job.nodeid, job.rerun))
-                finished = FinishJob(JobOutcome("passed", [SimpleNamespace(rerun=job.rerun)]))
+                played.append((job.nodeid, job.rerun, job.round))
+                result = SimpleNamespace(rerun=job.rerun, round=job.round)
+                finished = FinishJob(JobOutcome("passed", [result]))
             else:
                 retired = "it is gone" if fate == "retired" else None
                 finished = FinishJob(spoiled, device_failed=True, device_retired=retired)
@@ -74,7 +92,7 @@ def test_each_job_is_played_once_and_each_item_is_reported_once(seed):
         for task in range(tasks)
         for trial in range(trials)
     ]
-    agenda = Agenda(plan, Gate(), EarlierRun(), retries=100)
+    agenda = Agenda(plan, Gate(plan), EarlierRun(), retries=100)
     dispatcher = Dispatcher(agenda, slots, unbooted=range(rng.randint(1, slots), slots))
     items, played, reported = deque(item.nodeid for item in plan), [], []
     threads = [
@@ -94,4 +112,6 @@ def test_each_job_is_played_once_and_each_item_is_reported_once(seed):
     assert dispatcher.close() == []
     assert sorted(reported) == sorted(item.nodeid for item in plan)
     assert set(Counter(played).values()) == {1}
-    assert len(played) == tasks * (trials + RERUNS)
+    assert len(played) == tasks * (trials + RERUNS + len(ROUNDS))
+    stages = [(round_number, rerun > 0) for _, rerun, round_number in played]
+    assert stages == sorted(stages), "no stage begins before the last has ended"
