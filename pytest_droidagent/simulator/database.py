@@ -2,15 +2,16 @@
 
 import errno
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from posixpath import dirname
-from typing import Any
+from typing import Any, TypeVar
 
 from .files import FileSystem
 from .late_writes import AppFiles
 from .state import PhoneState
 
+T = TypeVar("T")
 #: How much work one use may take, in SQLite's instructions: well under a second's.
 _STEPS = 20_000_000
 _PRAGMAS = ("table_info", "user_version")
@@ -48,23 +49,40 @@ def database(files: FileSystem | AppFiles, path: str) -> Iterator[sqlite3.Connec
 
 
 class AppDatabase:
-    """An app's own database. ``tables`` are its ``CREATE TABLE IF NOT EXISTS`` statements."""
+    """An app's own database. ``tables`` are its ``CREATE TABLE IF NOT EXISTS`` statements.
 
-    def __init__(self, phone: PhoneState, path: str, *tables: str) -> None:
+    With ``late``, a realistic phone takes its time to store the changes.
+    """
+
+    def __init__(self, phone: PhoneState, path: str, *tables: str, late: bool = True) -> None:
         self._phone = phone
+        self._files = phone.app_files if late else phone.files
         self._path = path
         self._tables = tables
 
     def run(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
-        """Run a statement and return its rows. As on Android, a damaged database starts afresh."""
-        with suppress(OSError):
-            return self._run(statement, values)
-        self._phone.files.remove(dirname(self._path))
-        return self._run(statement, values)
+        """Run a statement, and return its rows."""
+        return self._with_tables(
+            lambda connection: connection.execute(statement, values).fetchall()
+        )
 
-    def _run(self, statement: str, values: Sequence[object]) -> list[Any]:
-        self._phone.files.mkdir(dirname(self._path), parents=True)
-        with database(self._phone.app_files, self._path) as connection:
-            for table in self._tables:
-                connection.execute(table)
-            return connection.execute(statement, values).fetchall()
+    def insert(self, statement: str, values: Sequence[object]) -> int:
+        """Run a statement that adds a row, and return the row's id."""
+        cursor = self._with_tables(lambda connection: connection.execute(statement, values))
+        return cursor.lastrowid or 0
+
+    def _with_tables(self, use: Callable[[sqlite3.Connection], T]) -> T:
+        """Call ``use`` on the open database. As on Android, a damaged one starts afresh."""
+        folder = dirname(self._path)
+
+        def attempt() -> T:
+            self._phone.files.mkdir(folder, parents=True)
+            with database(self._files, self._path) as connection:
+                for table in self._tables:
+                    connection.execute(table)
+                return use(connection)
+
+        with suppress(OSError):
+            return attempt()
+        self._phone.files.remove(folder)
+        return attempt()

@@ -13,7 +13,6 @@ from pytest_droidagent.simulator.ui.page import Page
 
 #: By app and file. A table has the columns of one of android_world's row classes, or those given.
 DATABASES = {
-    "broccoli": {"databases/broccoli": {"recipes": ("Recipe", "recipeId")}},
     "simple calendar": {"databases/events.db": {"events": ("CalendarEvent", "id")}},
     "tasks": {"databases/database": {"tasks": ("Task", "_id")}},
     "open tracks": {"databases/database.db": {"tracks": ("SportsActivity", "_id")}},
@@ -60,21 +59,17 @@ def columns(table):
 
 
 class Blank(Page):
-    def __init__(self, app, *views):
-        super().__init__(app)
-        self.views = views
-
     def render(self):
-        return kit.window(kit.toolbar(self.app.name, None), *self.views)
+        return kit.window(kit.toolbar(self.app.name, None))
 
 
 class StandIn(App):
     activity = ".Main"
 
-    def __init__(self, phone, name, databases=None):
-        super().__init__(phone, apps.package_of(name) or name)
+    def __init__(self, phone, name):
+        super().__init__(phone, apps.package_of(name))
         self.name = name
-        self.databases = databases or DATABASES.get(name, {})
+        self.databases = DATABASES.get(name, {})
 
     def prepare(self):
         files = self.phone.files
@@ -102,47 +97,7 @@ class Clipper(StandIn):
         return None
 
 
-class Telephony(StandIn):
-    PACKAGE = "com.android.providers.telephony"
-    FILE = "databases/mmssms.db"
-
-    def __init__(self, phone):
-        tables = {"sms": "_id INTEGER PRIMARY KEY, address, date, body, box", "threads": "_id"}
-        super().__init__(phone, self.PACKAGE, {self.FILE: tables})
-
-    def sql(self, statement, *values):
-        with database(self.phone.files, f"{self.data}/{self.FILE}") as connection:
-            return connection.execute(statement, values).fetchall()
-
-    def file(self, box, address, body):
-        now = int(self.phone.now.timestamp() * 1000)
-        self.sql("INSERT INTO sms VALUES (NULL, ?, ?, ?, ?)", address, now, body, box)
-
-    def receive(self, intent):
-        if intent.action.endswith("SMS_RECEIVED"):
-            self.file("inbox", **intent.extras)
-
-    def query(self, uri):
-        if not uri.startswith("content://sms/"):
-            return None
-        rows = self.sql("SELECT * FROM sms WHERE box = ? ORDER BY _id DESC", uri.split("/")[-1])
-        names = ("_id", "address", "date", "body", "box")
-        return [dict(zip(names, row, strict=True)) for row in rows]
-
-
-class Messenger(StandIn):
-    """One task's set-up sends a message, by an intent and a tap."""
-
-    def open(self, intent):
-        if intent.action != "android.intent.action.SENDTO":
-            return super().open(intent)
-        message = "sent", intent.data.removeprefix("sms:"), intent.extras["sms_body"]
-        telephony = self.phone.apps[Telephony.PACKAGE]
-        return Blank(self, kit.button("SMS", (0, 400, 300, 126), lambda: telephony.file(*message)))
-
-
 def install(phone):
     for name in {*DATABASES, *FOLDERS, *OTHERS}:
         phone.install(StandIn(phone, name))
-    for app in (Clipper(phone, "clipper"), Telephony(phone), Messenger(phone, "simple sms")):
-        phone.install(app)
+    phone.install(Clipper(phone, "clipper"))

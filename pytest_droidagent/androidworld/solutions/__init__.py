@@ -1,8 +1,10 @@
 """Solutions to android_world's tasks. Each module has a table of them, by the task's name."""
 
-from . import basics
+from . import basics, recipes, sms
 from .solver import Solver
 
 SOLUTIONS: dict[str, Solver] = {
     **basics.SOLUTIONS,
+    **recipes.SOLUTIONS,
+    **sms.SOLUTIONS,
 }

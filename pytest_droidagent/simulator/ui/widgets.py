@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from .text import Field
+from .text import LINE, Field, wrap
 from .view import (
     ACCENT,
     BOTTOM,
@@ -38,6 +38,19 @@ def label(text: str, box: Box, id: str = "", **style: Any) -> View:
     return View("TextView", box, id=id, text=text, style=Style(**style))
 
 
+def paragraph(
+    text: str, id: str, *, left: int = 42, width: int = 996, size: int = 42, padding: int = 0
+) -> View:
+    """Return a text for a stack, as high as its lines need."""
+    height = _height_of(text, width, size, padding)
+    return label(text, (left, 24, width, height), id, size=size, align="top", padding=padding)
+
+
+def _height_of(text: str, width: int, size: int, padding: int) -> int:
+    lines = wrap(text, width - 2 * padding, size)
+    return round(len(lines) * size * LINE) + 2 * padding
+
+
 def button(text: str, box: Box, on_click: Handler, id: str = "", *, filled: bool = False) -> View:
     style = Style(40, PAPER, "center", ACCENT, radius=63) if filled else Style(40, ACCENT, "center")
     return View("Button", box, id=id, text=text, on_click=on_click, style=style)
@@ -58,6 +71,14 @@ def text_box(field: Field, hint: str, box: Box, id: str = "") -> View:
     align: Any = "top" if field.multiline else "left"
     style = Style(align=align, outline=None if field.multiline else OUTLINE, radius=12, padding=40)
     return View("EditText", box, id=id, text=field.text, hint=hint, field=field, style=style)
+
+
+def text_area(field: Field, hint: str, place: tuple[int, int, int], id: str) -> View:
+    """Return a text box that grows with its lines. ``place`` is its left, top and width."""
+    left, top, width = place
+    style = Style(align="top", outline=OUTLINE, radius=12, padding=40)
+    height = _height_of(field.text, width, style.size, style.padding)
+    return replace(text_box(field, hint, (left, top, width, height), id), style=style)
 
 
 def toolbar(title: str, navigation: View | None, *actions: View, id: str = "toolbar") -> View:
