@@ -242,8 +242,9 @@ class _Walk:
             return False
         if expected.control in names_of(control):
             return True
-        # Another instance's screen has other rows. If it lacks the route's, any may be right.
-        is_of_this_goal = is_in_goal(expected.control, self._goal)
-        if self._same_instance or is_of_this_goal or move.screen != expected.screen:
+        if self._same_instance or move.screen != expected.screen:
             return False
+        # Another instance has other rows, and may have those that its goal names in another order.
+        if is_in_goal(expected.control, self._goal):
+            return not control.editable and is_in_goal(str(move.control), self._goal)
         return not controls_named(screen, expected.control)

@@ -21,7 +21,7 @@ class Parted:
     def __str__(self) -> str:
         baseline = "the baseline"
         if not self.same_instance:
-            baseline += f", going by its trial {self.baseline_trial}"
+            baseline += f"'s trial {self.baseline_trial}"
         return f"step {self.step}: {self.did} ({baseline}: {self.baseline_did})"
 
 

@@ -6,10 +6,11 @@ import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import NamedTuple
 
 from ..core.episode import ENDINGS, Episode, EpisodeFacts
-from ..core.result import Result, TaskKey
+from ..core.result import Result, TaskKey, Trial, final
 from ..core.route_parting import RouteParting, part
 from ..storage.results.result_set import ResultSet, TaskResults, exception_digest
 from ..storage.results.stored import StoredTrial
@@ -21,6 +22,7 @@ from .symptoms import Symptom, symptom_of
 
 #: A symptom has become commoner if chance gives as many of it less often than this.
 _RISEN = 0.01
+_MOST_RERUNS_SHOWN = 3
 
 
 class Causes(NamedTuple):
@@ -69,9 +71,17 @@ def find(
     return Causes(_grouped(new), _grouped(known))
 
 
-def failure_of(stored: StoredTrial, old: TaskResults) -> Failure:
-    """Tell where one failed episode parts from the baseline's task."""
-    return _examine(stored.result.task_key, stored, old).failure
+def of_reruns(baseline: ResultSet, run: Path, results: Sequence[Result]) -> list[str]:
+    """Word where the first failed reruns among a run's results part from the baseline."""
+    lines = []
+    for result in sorted(final(results, reruns=True), key=lambda result: result.rerun):
+        stored = StoredTrial(run, result)
+        if result.rerun and Trial.of(result) and stored.failed:
+            key = result.task_key
+            lines.append(f"  {_examine(key, stored, baseline.tasks.get(key)).failure}")
+        if len(lines) == _MOST_RERUNS_SHOWN:
+            break
+    return lines
 
 
 def _examine(key: TaskKey, stored: StoredTrial, old: TaskResults | None) -> _Case:

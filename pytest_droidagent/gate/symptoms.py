@@ -175,7 +175,7 @@ def _exception(episode: Episode) -> Symptom | None:
     kind = message.partition(":")[0]
     # The code stands for the line's number, which any edit above it would change.
     key = f"raised {kind} {_digest(f'{file} {function} {code}')}"
-    return Symptom(key, f"Raises {kind} in {function} ({file}:{line})")
+    return Symptom(key, f"Raises {message}, in {function} at {file}:{line}")
 
 
 def _other_way(parting: RouteParting | None) -> Symptom | None:

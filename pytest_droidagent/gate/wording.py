@@ -92,17 +92,15 @@ def of_change(change: Change, alpha: float) -> str:
         details.append(f"p = {change.p:.2g}")
     if details:
         text += f" ({', '.join(details)})"
-    if _is_within_noise(change):
-        text += ", within noise"
     return text
 
 
-def _is_within_noise(change: Change) -> bool:
-    """Whether a mean has moved, but by no more than its interval allows for no change at all."""
-    if change.regressed or not change.interval or abs(change.change) <= ROUNDING:
-        return False
+def _of_mean(change: Change, verdict: Verdict) -> str:
+    """Word a mean's change, and say so if chance explains it. Beside a regression it may not."""
+    if verdict.verdict == "regression" or not change.interval or abs(change.change) <= ROUNDING:
+        return change.text
     low, high = change.interval
-    return low <= 0 <= high
+    return f"{change.text}, within noise" if low <= 0 <= high else change.text
 
 
 class _Section(NamedTuple):
@@ -216,7 +214,7 @@ def _sections(verdict: Verdict) -> list[_Section]:
     ]
     for variant, changes in means.items():
         title = f"Means over {plural(changes[0].tasks, 'task')}{where(variant)}"
-        sections.append(_Section(title, [change.text for change in changes]))
+        sections.append(_Section(title, [_of_mean(change, verdict) for change in changes]))
     sections += [
         _Section("Stale in the baseline, and so not compared", stale, verdict.refresh),
         _Section("New", new, verdict.add, "Add with:"),

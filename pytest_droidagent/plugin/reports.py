@@ -12,7 +12,7 @@ from ..core.errors import DeviceError, describe
 from ..core.words import plural
 from ..report.overview import story
 from ..report.terminal import explain, printable
-from ..runner.messages import ItemReport, JobOutcome
+from ..runner.messages import GetRoutes, ItemReport, JobOutcome
 from . import internals
 from .running import RunningTest
 
@@ -74,7 +74,8 @@ def _explain_failure(
             _add_section(report, "essential states", printable("\n".join(lines)))
     # An episode that could not be stored has no result.
     for episode, result in zip(attempt.episodes, outcome.results, strict=False):
-        _add_section(report, f"episode {episode.task}-{episode.trial}", explain(episode))
+        routes = running.worker.ask(GetRoutes(*result.task_key))
+        _add_section(report, f"episode {episode.task}-{episode.trial}", explain(episode, routes))
         if result.outcome == "failure":
             _add_to_short_summary(report, story(result))
     for episode, text in advice.items():

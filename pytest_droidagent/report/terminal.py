@@ -5,9 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from ..core.episode import ENDINGS, Episode, Step
 from ..core.result import Result, Totals, by_variant
+from ..core.route import Route
+from ..core.route_parting import RouteParting, part
 from ..core.secrets import mask
+from ..core.words import plural
 
 LAST_STEPS = 5
+#: How many steps are shown before the one that parts from the baseline, and how many after it.
+STEPS_AROUND = 2
 SIMULATED = "These scores are from the simulated phone. They are not AndroidWorld scores."
 _LABEL_WIDTH = 12
 _LAST_LOG_LINES = 10
@@ -25,15 +30,18 @@ def _escaped(match: re.Match[str]) -> str:
     return match[0].encode("unicode_escape").decode()
 
 
-def explain(episode: Episode) -> str:
-    """An account of an episode in labelled lines, to be shown with a failed test."""
-    last_steps = [str(step)[:_LONGEST_STEP_LINE] for step in episode.steps[-LAST_STEPS:]]
+def explain(episode: Episode, routes: Sequence[Route] = ()) -> str:
+    """An account of an episode in labelled lines, to be shown with a failed test.
+
+    It shows the steps around the one that parts from the baseline's ``routes``, or else the last.
+    """
+    parting = part(routes, episode) if episode.outcome != "error" else None
     sections = {
         "goal": episode.goal,
         "ended": _ending(episode),
         "check": _check(episode),
         "score": _score(episode),
-        "last steps": "\n".join(last_steps),
+        **(_around(parting) if parting else _last_steps(episode)),
         "raised": episode.traceback if episode.ending == "raised" else None,
         "log": _end_of_log(episode),
         "notes": "\n".join(episode.notes),
@@ -46,6 +54,34 @@ def explain(episode: Episode) -> str:
             indented = text.rstrip().replace("\n", "\n" + " " * _LABEL_WIDTH)
             lines.append(f"{label}:".ljust(_LABEL_WIDTH) + indented)
     return printable("\n".join(lines))
+
+
+def _last_steps(episode: Episode) -> dict[str, str]:
+    lines = [str(step)[:_LONGEST_STEP_LINE] for step in episode.steps[-LAST_STEPS:]]
+    return {"last steps": "\n".join(lines)}
+
+
+def _around(parting: RouteParting) -> dict[str, str]:
+    """The sections that name the parting, and list the steps around it with an arrow on its own."""
+    steps = parting.episode.steps
+    start = max(0, parting.index - STEPS_AROUND)
+    shown = steps[start : parting.index + STEPS_AROUND + 1]
+    lines = []
+    for index, step in enumerate(shown, start):
+        arrow = ">" if index == parting.index else " "
+        lines.append(f"{arrow} {step}"[:_LONGEST_STEP_LINE])
+    later = len(steps) - start - len(shown)
+    if later:
+        lines.append(f"  and {plural(later, 'more step')}")
+    where = f"from the baseline at step {parting.turn}"
+    if not parting.same_instance:
+        where += f", going by the route of its trial {parting.route.trial}"
+    return {
+        "parts": where,
+        "this run": parting.did,
+        "baseline": parting.baseline_did,
+        "steps": "\n".join(lines),
+    }
 
 
 def _ending(episode: Episode) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 from ..core.episode import Episode, Key
 from ..core.errors import UsageError
 from ..core.files import inside, write_bytes
-from ..core.result import Result
+from ..core.result import Result, TaskKey
 from ..devices import leases
 from ..devices.link import Server
 from ..devices.pool import Pool
@@ -195,6 +195,7 @@ class Controller:
         else:
             self.folder = RunFolder.create(self.values[options.OUT], self.values.root)
             self._lease(self.folder.path)
+        self.gate.folder = self.folder.path
         try:
             self.write_summary()
         except StorageError as error:
@@ -226,6 +227,8 @@ class Controller:
             case messages.StoreResults(results):
                 self._stored_for_job[slot] = results
                 return self._store(results)
+            case messages.GetRoutes(suite, variant, task):
+                return self.gate.routes_of(TaskKey(suite, variant, task))
             case messages.FinishJob():
                 return self._finish_job(slot, request)
             case messages.WaitForWork():

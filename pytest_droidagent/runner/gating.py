@@ -12,8 +12,20 @@ from pathlib import Path
 
 from ..core.errors import UsageError
 from ..core.result import Result, TaskKey
+from ..core.route import Route
 from ..core.words import listed, plural
-from ..gate import digests, extending, judge, offline, reach, reruns, rounds, saving, wording
+from ..gate import (
+    causes,
+    digests,
+    extending,
+    judge,
+    offline,
+    reach,
+    reruns,
+    rounds,
+    saving,
+    wording,
+)
 from ..gate.forecast import forecast
 from ..gate.reruns import Rerun, Ruling
 from ..gate.rounds import Round
@@ -72,6 +84,8 @@ class RunGate:
         self.extends = values[EXTEND_BASELINE]
         #: What further rounds may cost, to be said before any episode.
         self.forecast = ""
+        #: The run's folder, once it is made.
+        self.folder = Path()
         #: The tasks whose regression shows as a failed item.
         self.charged: set[TaskKey] = set()
         #: The ways in which the trials that this run will stand beside were observed.
@@ -231,7 +245,15 @@ class RunGate:
         results = item_results if self.rules.strict else task_results
         ruling = reruns.rule_on(self.baseline, self.rules, results, complete=complete)
         self.charged.update(ruling.regressed)
+        if ruling.charge:
+            partings = causes.of_reruns(self.baseline, self.folder, results)
+            return ruling._replace(charge="\n".join([ruling.charge, *partings]))
         return ruling
+
+    def routes_of(self, key: TaskKey) -> list[Route]:
+        """Give the routes that the baseline's passes took through a task."""
+        old = self.baseline.tasks.get(key) if self.baseline else None
+        return old.routes if old else []
 
     def verdict(
         self, folder: Path, results: Sequence[Result], other_failures: Sequence[str] = ()

@@ -12,6 +12,7 @@ from typing import Any, Generic, Protocol, TypeVar, get_args
 from pydantic import TypeAdapter
 
 from ..core.result import Result, TestOutcome
+from ..core.route import Route
 from ..devices.pool import DeviceAddress
 from .plan import PlannedItem
 
@@ -136,6 +137,15 @@ class StoreResults(Request[None]):
     """Lines for ``metrics.jsonl``. They are on disk when this is answered."""
 
     results: list[Result]
+
+
+@dataclass(frozen=True)
+class GetRoutes(Request[list[Route]]):
+    """Asks for the baseline's routes through a task, to say where a failed episode left them."""
+
+    suite: str
+    variant: str
+    task: str
 
 
 @dataclass(frozen=True)
