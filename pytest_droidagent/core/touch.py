@@ -8,21 +8,32 @@
     What to call the place in a step's caption.
 ``touch_reaches``
     Whether the touch counts as one on a given element, such as the label of a row.
+``same_control`` and ``same_scroller``
+    Whether a second touch, or a second scroll, must do what a first one did.
 """
 
 import math
+import re
 from typing import Literal
 
 from .action import Action, locate
 from .element import Element, Point, name_of
 from .episode import Step
 from .errors import InvalidAction
-from .screen import Screen
+from .screen import STATUS_BAR, Screen
 
 #: Touches that are closer than this share of the screen's width are the same touch.
 JITTER = 0.02
 #: Nothing that takes this share of the screen is aimed at: it is a list, a page or a canvas.
 LARGEST_CONTROL = 0.4
+#: A leaf that says nothing and takes this share of the screen is a canvas, unless it is a button.
+_SMALLEST_CANVAS = 0.05
+#: Finds in a view's class or id that it matters where it is touched.
+_PLACE_MATTERS = re.compile(
+    r"(?i:seek_?bar|slider|rating_?bar|canvas)|(Picker|(Surface|Texture|Web|Map)View)$"
+)
+#: The pixels by which two names of one place may differ, as scales round.
+_ROUNDING = 2
 
 
 def touch_point(step: Step, screen: Screen) -> Point | None:
@@ -131,6 +142,80 @@ def touch_reaches(point: Point, element: Element) -> bool:
         return False
     inner_controls = [node for node in control.walk() if node.clickable and node is not control]
     return not any(_is_on_or_inside(point, node) for node in inner_controls)
+
+
+def same_control(screen: Screen, first: Point, second: Point) -> bool:
+    """Whether a touch at ``second`` goes to the control that one at ``first`` went to.
+
+    On a slider or a canvas, and where the tree shows no control, it must be at the same place.
+    """
+    if math.dist(first, second) <= _ROUNDING:
+        return True
+    control = aimed_control(screen, first)
+    if control is None or not control.bounds.contains(*second):
+        return False
+    if _place_matters(screen, first) or _place_matters(screen, second):
+        return False
+    if "clickable" in control.unrecorded:
+        rivals = [node for node in nodes_under(screen, second) if not node.bounds.contains(*first)]
+        return not any(_may_take_touch(rival, control, second, screen) for rival in rivals)
+    same_taker = touched_control(screen, first) is touched_control(screen, second)
+    return same_taker and aimed_control(screen, second) is control
+
+
+def _place_matters(screen: Screen, point: Point) -> bool:
+    """Whether the point is on a slider or on a canvas."""
+    node = aimed_control(screen, point)
+    if node is None:
+        return True
+    if _is_slider_or_canvas(node) or any(map(_is_slider, nodes_under(screen, point))):
+        return True
+    is_bare = not (node.children or node.text or node.editable or "Button" in node.class_name)
+    return is_bare and node.bounds.area >= _SMALLEST_CANVAS * screen.size[0] * screen.size[1]
+
+
+def _is_slider(node: Element) -> bool:
+    return node.class_name.endswith(("SeekBar", "Slider", "RatingBar"))
+
+
+def _is_slider_or_canvas(node: Element) -> bool:
+    return any(_PLACE_MATTERS.search(name) for name in (node.class_name, node.resource_id))
+
+
+def _may_take_touch(rival: Element, control: Element, point: Point, screen: Screen) -> bool:
+    """Whether another view at the point may take the touch, in a tree that has no flags.
+
+    Such a tree also holds covered views, which come earlier than what covers them.
+    """
+    if rival.bounds.center == point:
+        return True
+    if control.bounds.encloses(rival.bounds) and rival.class_name.endswith(("TextView", "Layout")):
+        return False
+    if (rival.class_name, rival.bounds.area) == (control.class_name, control.bounds.area):
+        # Views of one kind overlap on a dial, where the nearest takes the touch.
+        return math.dist(point, rival.bounds.center) < math.dist(point, control.bounds.center)
+    return screen.nodes.index(rival) > screen.nodes.index(control)
+
+
+def same_scroller(screen: Screen, first: Point, second: Point) -> bool:
+    """Whether scrolls that begin at two points move the same view."""
+    if math.dist(first, second) <= _ROUNDING:
+        return True
+    if not screen.roots or _is_at_edge(screen, first) != _is_at_edge(screen, second):
+        return False
+    return _scrollers(screen, first) == _scrollers(screen, second)
+
+
+def _is_at_edge(screen: Screen, point: Point) -> bool:
+    """Whether a stroke from here is one of Android's own, like Back or pulling the shade down."""
+    width, height = screen.size
+    margin = STATUS_BAR * height
+    is_inside = JITTER * width < point[0] < (1 - JITTER) * width
+    return not (is_inside and margin < point[1] < height - margin)
+
+
+def _scrollers(screen: Screen, point: Point) -> list[Element]:
+    return [node for node in nodes_under(screen, point) if node.scrollable or _is_slider(node)]
 
 
 def _is_on_or_inside(point: Point, node: Element) -> bool:

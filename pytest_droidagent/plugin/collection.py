@@ -11,9 +11,10 @@ import pytest
 
 from ..core.episode import Key
 from ..core.errors import UsageError
-from ..runner import importing, options, sharding, suites
+from ..runner import importing, options, sharding, sources, suites
 from ..runner.attempt import Case
-from ..runner.plan import PlannedItem, trial_numbers
+from ..runner.plan import PlannedItem, recorded_trials, trial_numbers
+from ..runner.recorded import tasks as recorded_tasks
 from ..tasks.instance import TaskSpec
 from .names import AGENT_FIXTURE, CASE_FIXTURE, asks_for, is_ours
 from .options import EMPTY_SHARD, REFUSAL, asks_for_judgement, values_of
@@ -30,7 +31,12 @@ def make_project_importable(config: pytest.Config) -> None:
 def _all_tasks(config: pytest.Config) -> list[TaskSpec]:
     if _TASKS not in config.stash:
         make_project_importable(config)
-        config.stash[_TASKS] = suites.load(suites.selected(values_of(config)))
+        values = values_of(config)
+        recording = sources.recording_of(values)
+        if recording:
+            config.stash[_TASKS] = recorded_tasks.specs(recording)
+        else:
+            config.stash[_TASKS] = suites.load(suites.selected(values))
     return config.stash[_TASKS]
 
 
@@ -60,6 +66,8 @@ def _as_list(value: Iterable[str]) -> list[str]:
 
 
 def _cases_of(metafunc: pytest.Metafunc) -> list[Case]:
+    values = values_of(metafunc.config)
+    recording = sources.recording_of(values)
     every_task = _all_tasks(metafunc.config)
     specs = every_task
     max_steps = None
@@ -69,13 +77,17 @@ def _cases_of(metafunc: pytest.Metafunc) -> list[Case]:
             marker = _read_marker(*mark.args, **mark.kwargs)
         except TypeError as error:
             raise UsageError(f"{source}: {str(error).removeprefix('_read_marker() ')}") from None
-        suites.check_names([*marker.only, *marker.excluded], every_task, source)
+        if not recording:  # which may hold only some of the suite
+            suites.check_names([*marker.only, *marker.excluded], every_task, source)
         if marker.only:
             specs = [spec for spec in specs if spec.name in marker.only]
         specs = [spec for spec in specs if spec.name not in marker.excluded]
         max_steps = max_steps or marker.max_steps
-    values = values_of(metafunc.config)
     max_steps = max_steps or values[options.MAX_STEPS]
+    if recording:
+        trials = recorded_trials(values, recording)
+        cases = [Case(spec, trial, max_steps) for spec in specs for trial in trials[spec.name]]
+        return [replace(case, recording=recording) for case in cases]
     return [Case(spec, trial, max_steps) for spec in specs for trial in trial_numbers(values)]
 
 
@@ -136,7 +148,8 @@ def _select_by_name(config: pytest.Config, items: list[pytest.Item]) -> None:
     values = values_of(config)
     tasks = _all_tasks(config)
     suites.check_names(values[options.TASKS], tasks, options.TASKS.flag)
-    suites.check_names(values[options.EXCLUDE], tasks, options.EXCLUDE.flag)
+    if not sources.is_recorded(values[options.DEVICE]):  # which lacks the tasks that were excluded
+        suites.check_names(values[options.EXCLUDE], tasks, options.EXCLUDE.flag)
     wanted = set(values[options.TASKS] or (task.name for task in tasks))
     wanted -= set(values[options.EXCLUDE])
     first = values[options.START_FROM]

@@ -34,6 +34,8 @@ class Emulator(_Base):  # type: ignore[misc,valid-type]
         if not isinstance(task, TaskInstance):
             raise TypeError(f"expected run(agent, android_task), but the task is {task!r}")
         episode = self._engine.play(agent, task, self._attempt)
+        if episode.parting:
+            pytest.fail(printable(episode.parting), pytrace=False)
         miss = self._engine.metering.cassette_miss
         if miss:
             pytest.fail(printable(str(miss)), pytrace=False)

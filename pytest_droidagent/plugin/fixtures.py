@@ -57,7 +57,7 @@ def _droid_device(_droid_run: RunningTest) -> Emulator:
 
     engine = _droid_run.worker.engine
     attempt = _droid_run.attempt
-    device = engine.ready_device(attempt.case.spec if attempt.case else None)
+    device = engine.device_for(attempt.case)
     return Emulator(device, engine, attempt)
 
 

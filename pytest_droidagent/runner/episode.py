@@ -7,7 +7,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from ..agents import stepping
@@ -32,6 +32,8 @@ from .devices import DeviceManager
 from .idle_passes import IdlePasses
 from .metering import Metering
 from .option import OptionValues
+from .recorded.device import RecordedDevice, RecordedPhoneServer
+from .recorded.tasks import RecordedInstance
 from .states import StateJudge, has_no_check
 from .watchdog import Watchdog
 
@@ -53,6 +55,14 @@ class Engine:
     on_start: Callable[[LiveEpisode], object] = lambda live: None
     #: Ends the process, for an agent that is out of time and cannot be interrupted.
     last_resort: Callable[[Attempt, Episode], None] | None = None
+    recorded_phone: RecordedPhoneServer = field(default_factory=RecordedPhoneServer)
+
+    def device_for(self, case: Case | None) -> Device:
+        """Give the device for a test: the ready one, or a phone made of the case's recording."""
+        if case and case.recording:
+            timeout = self.values[options.DEVICE_TIMEOUT]
+            return self.recorded_phone.device_for(case, case.recording, timeout)
+        return self.ready_device(case.spec if case else None)
 
     def ready_device(self, spec: TaskSpec | None = None) -> Device:
         """Give the device, checked and if need be revived, and fit for this task."""
@@ -66,7 +76,8 @@ class Engine:
     @contextmanager
     def set_up(self, case: Case, device: Device) -> Iterator[TaskInstance]:
         """Set a task up on the device, and tear it down when the block ends."""
-        task = case.spec.instance(device, self.settings.seed, case.trial)
+        spec = replace(case.spec, runner=RecordedInstance) if case.recording else case.spec
+        task = spec.instance(device, self.settings.seed, case.trial)
         with task.active():
             task.max_steps = case.max_steps or task.max_steps
             yield task
@@ -87,15 +98,12 @@ class Engine:
                 with (
                     blaming_the_agent(live),
                     self.metering.of_episode(live, agent),
-                    self._confirming_device(live.device),
+                    self._watching_device(live, agent),
                     self._time_limit(live, attempt),
                 ):
                     self._let_agent_act(agent, live, attempt)
                 live.finish()
-                reward = task.check(episode.answer)
-                if reward is None:
-                    reward = self.states.reward(episode, task, attempt)
-                score(episode, reward, self.settings.scoring)
+                self._judge(episode, task, attempt)
                 live.note_unscaled_taps()
         except DeviceError as error:
             attempt.device_error = error
@@ -105,10 +113,25 @@ class Engine:
             self.idle_passes.note(episode)
             attempt.store_episode(episode)
             self.metering.store_calls(episode, attempt)
-        if attempt.compares_states:
+        if attempt.compares_states and not episode.parting:
             self.states.note_progress(episode, task, attempt)
         self.metering.store_cassette()
         return episode
+
+    def _judge(self, episode: Episode, task: TaskInstance, attempt: Attempt) -> None:
+        """Score an episode by the task's check, by its essential states or by its recording."""
+        if isinstance(task.device, RecordedDevice):
+            task.device.follower.conclude(episode, self.settings.scoring)
+            return
+        reward = task.check(episode.answer)
+        if reward is None:
+            reward = self.states.reward(episode, task, attempt)
+        score(episode, reward, self.settings.scoring)
+
+    def _watching_device(self, live: LiveEpisode, agent: object) -> AbstractContextManager[None]:
+        if isinstance(live.device, RecordedDevice):
+            return live.device.follower.following(live, black_box=black_box.is_black_box(agent))
+        return self._confirming_device(live.device)
 
     @contextmanager
     def _confirming_device(self, device: Device) -> Iterator[None]:
@@ -202,7 +225,10 @@ def new_episode(task: TaskInstance) -> Episode:
 
 @contextmanager
 def blaming_the_agent(live: LiveEpisode) -> Iterator[None]:
-    """End the episode as the agent's failure if the block raises, unless the harness broke."""
+    """End the episode as the agent's failure if the block raises, unless the harness broke.
+
+    Once an episode has left its recording, nothing that is raised says anything of the agent.
+    """
     try:
         yield
     except HarnessError:
@@ -210,6 +236,8 @@ def blaming_the_agent(live: LiveEpisode) -> Iterator[None]:
     except CutShort as cut:
         live.ending = cut.ending
     except (Exception, SystemExit) as error:
+        if live.episode.parting:
+            return
         live.ending = "raised"
         live.episode.error = describe(error)
         if not isinstance(error, CommandFailed | CassetteMiss):  # these have only our own frames

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..core.episode import Key
 from ..core.score import Scoring
 from ..core.settings import Settings
 from ..models.service import DEFAULT_MODEL
+from ..storage.recording import Recording
 from . import agents, options, sources, suites
 from .option import OptionValues
 
@@ -39,9 +40,10 @@ def settings_of(values: OptionValues, agent_names: Collection[str | None]) -> Se
     if not model and any(agents.calls_model(name) for name in agent_names):
         model = DEFAULT_MODEL
     device = values[options.DEVICE]
-    if sources.is_simulated(device):
+    recording = sources.recording_of(values)
+    if sources.is_simulated(device) and not recording:
         device = device.strip().lower()
-    return Settings(
+    settings = Settings(
         suites=suites.selected(values),
         agent=values[options.AGENT],
         model=model,
@@ -52,6 +54,30 @@ def settings_of(values: OptionValues, agent_names: Collection[str | None]) -> Se
         max_steps=values[options.MAX_STEPS],
         scoring=values[options.SCORE] or Scoring(),
     )
+    return _as_recorded(settings, values, recording) if recording else settings
+
+
+def _as_recorded(settings: Settings, values: OptionValues, recording: Recording) -> Settings:
+    """Give the settings with the suites, the seed and the trials of a recording."""
+    results = recording.results
+    trials = recorded_trials(values, recording)
+    return replace(
+        settings,
+        suites=tuple(dict.fromkeys(result.suite for result in results)),
+        seed=settings.seed if results[0].seed is None else results[0].seed,
+        trials=max(len(numbers) for numbers in trials.values()),
+    )
+
+
+def recorded_trials(values: OptionValues, recording: Recording) -> dict[str, list[int]]:
+    """Give the trials to play of each recorded task: all, unless the options ask for fewer."""
+    recorded: dict[str, set[int]] = {}
+    for result in recording.results:
+        trials = recorded.setdefault(result.task, set())
+        if values[options.INSTANCE] in (None, result.trial):
+            trials.add(result.trial)
+    most = values[options.TRIALS] if values.is_typed(options.TRIALS) else None
+    return {task: sorted(trials)[:most] for task, trials in recorded.items()}
 
 
 def trials_of(values: OptionValues) -> int:

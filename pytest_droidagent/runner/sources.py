@@ -13,6 +13,7 @@ from ..core.errors import DroidError, UsageError
 from ..devices.device import Device
 from ..devices.pool import DeviceAddress, DeviceRequest, Pool, parse_device
 from ..devices.settle import Settling
+from ..storage.recording import Recording, open_recording
 from . import options
 from .devices import DeviceManager, Preparation
 from .option import OptionValues
@@ -53,7 +54,15 @@ def _count_emulators_that_fit(request: DeviceRequest) -> int:
     return max(1, min(by_memory, by_cores))
 
 
+RECORDED = "recorded:"
+
+
+def _refuse_recording() -> AbstractContextManager[DeviceAddress]:
+    raise UsageError("a recording is no device of its own: only a test of a task can play on it")
+
+
 SOURCES = {
+    RECORDED: DeviceSource(serve=_refuse_recording),
     "sim": DeviceSource(serve=partial(_serve_simulator, realistic=False)),
     "sim:realistic": DeviceSource(serve=partial(_serve_simulator, realistic=True)),
     "auto": DeviceSource(count_workers=_count_attached),
@@ -75,6 +84,29 @@ def is_simulated(device: str) -> bool:
     return source_of(device).serve is not None
 
 
+def is_recorded(device: str) -> bool:
+    return source_of(device) is SOURCES[RECORDED]
+
+
+def recording_of(values: OptionValues) -> Recording | None:
+    """Give the recording that ``--droid-device`` names, if it names one.
+
+    Commas separate several paths, but not inside a path that exists.
+    """
+    device = values[options.DEVICE].strip()
+    if not is_recorded(device):
+        return None
+    base = values.base_of(options.DEVICE)
+    text = device[len(RECORDED) :].strip()
+    names = [text] if os.path.lexists(base / text) else text.split(",")
+    try:
+        if not all(names):
+            raise UsageError(f"expected {RECORDED}PATH, with the path of a run or of a trace")
+        return open_recording(*(base / Path(name.strip()).expanduser() for name in names))
+    except UsageError as error:
+        raise UsageError(f"{values.spelling_of(options.DEVICE)}: {error}") from None
+
+
 def request_of(values: OptionValues) -> DeviceRequest:
     """Give the devices that the options ask for."""
     try:
@@ -93,6 +125,8 @@ def request_of(values: OptionValues) -> DeviceRequest:
 
 def _normalise(device: str) -> str:
     name = device.strip().lower()
+    if is_recorded(name):
+        return device.strip()
     if is_simulated(name):
         return name
     if name.startswith("sim:"):

@@ -101,6 +101,7 @@ class Worker:
             IdlePasses(values[options.AUDIT]),
         )
         self._held.callback(self.verifier.close)
+        self._held.callback(self.engine.recorded_phone.close)
         self._held.callback(self.engine.metering.close)
 
     def check(self) -> None:
@@ -203,10 +204,12 @@ class Worker:
         result = attempt.folder.result_of(episode, verdict=status, nodeid=attempt.nodeid)
         result.rerun = attempt.case.rerun
         result.round = attempt.case.round
-        result.digests = {
-            "checker": digests.of_checker(spec.source),
-            "state file": digests.of_states(state_path(self.values, spec.suite, spec.name)),
-        }
+        if attempt.case.recording is None:
+            state_file = state_path(self.values, spec.suite, spec.name)
+            result.digests = {
+                "checker": digests.of_checker(spec.source),
+                "state file": digests.of_states(state_file),
+            }
         return Result.from_dict(mask_data(result.to_dict()))
 
     def _store_device_logs(self, attempt: Attempt) -> None:

@@ -7,6 +7,7 @@ import socket
 import socketserver
 import struct
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Self
 
@@ -33,6 +34,7 @@ class Simulator(socketserver.ThreadingTCPServer):
 
     ``realistic`` phones have a real emulator's costs and habits, and ``time_scale`` multiplies
     all their times. ``transition`` is how long a plain phone's display lags behind an input.
+    ``phones`` are served in place of all that, if they are given.
     """
 
     allow_reuse_address = True
@@ -47,11 +49,12 @@ class Simulator(socketserver.ThreadingTCPServer):
         *,
         realistic: bool = False,
         time_scale: float | None = None,
+        phones: Sequence[Phone] = (),
     ) -> None:
-        self.phones = {
-            f"sim-{number}": Phone(transition, realistic=realistic, time_scale=time_scale)
-            for number in range(devices)
-        }
+        phones = phones or [
+            Phone(transition, realistic=realistic, time_scale=time_scale) for _ in range(devices)
+        ]
+        self.phones = {f"sim-{number}": phone for number, phone in enumerate(phones)}
         super().__init__(("127.0.0.1", port), _Connection)
         self.port: int = self.server_address[1]
         self.faults = {serial: Faults(phone) for serial, phone in self.phones.items()}

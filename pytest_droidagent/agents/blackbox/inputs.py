@@ -29,6 +29,20 @@ _LOOP = re.compile(r"(?:while|until|for) ")
 _CHANGES_THE_SCREEN = re.compile(
     r"(?:am|activity) |svc |statusbar |connectivity |settings put|(?:pm|package) clear|wm \w+ "
 )
+#: Commands that leave alone all that a task's check can read.
+_HARMLESS = re.compile(
+    r"(?:toybox |timeout \S+ )?"
+    r"(?:\[|base64|cat|cd|cut|dumpsys|echo|exit|export|false|fi|getprop|grep|head|id|ime|logcat|ls"
+    r"|md5sum|pidof|printf|ps|pwd|sleep|sort|stat|tail|test|tr|true|wc|which|whoami"
+    r"|(?:pm|package) (?:list|path|resolve-activity)|settings (?:get|list)|content query"
+    r"|settings put system (?:pointer_location|show_touches))(?: |$)"
+    r"|(?:date(?: \+\S+)?|wm size|wm density)$"
+)
+_FILE_COMMANDS = ("chmod", "cp", "mkdir", "mv", "rm")
+#: Where an agent keeps its own screenshots, dumps and tools.
+_SCRATCH = re.compile(
+    r"/dev/|/data/local/tmp|/(?:sdcard|storage/emulated/0)/[\w.*-]+\.(?:png|xml)$"
+)
 _TOP_OF_STORAGE = re.compile(r"/(?:sdcard|storage/emulated/0)/[\w.-]+")
 _DEFAULT_DUMP_FILE = "/sdcard/window_dump.xml"
 #: The ends of the broadcasts that make a keyboard press its Enter key, whatever its label.
@@ -80,6 +94,8 @@ class Reading:
     changes_screen: bool = False
     #: The files at the top of shared storage in which it saves a screenshot or a dump.
     scratch_files: list[str] = dataclasses.field(default_factory=list)
+    #: Its commands that are no input, and are not known to leave the device as it is.
+    other_commands: list[str] = dataclasses.field(default_factory=list)
 
 
 def read(script: str) -> Reading:
@@ -107,9 +123,23 @@ def read(script: str) -> Reading:
         elif words[0] == "screencap":
             reading.looks = True
             reading.scratch_files += _scratch_files(words)
-        elif _CHANGES_THE_SCREEN.match(line):
-            reading.changes_screen = True
+        else:
+            if _CHANGES_THE_SCREEN.match(line):
+                reading.changes_screen = True
+            if not _is_harmless(words):
+                reading.other_commands.append(line)
     return reading
+
+
+def _is_harmless(words: list[str]) -> bool:
+    """Whether a command only reads, or writes only the agent's own files."""
+    line = " ".join(words)
+    written = re.findall(r">\s*([^\s>]+)", line)
+    if words[0] in _FILE_COMMANDS:
+        written += [word for word in words[1:] if not re.match(r"-|\d*>|\d+$", word)]
+    elif not _HARMLESS.match(line) and not line.isdecimal():  # as is left of ``2>&1``
+        return False
+    return all(_SCRATCH.match(path) for path in written)
 
 
 def _scratch_files(words: list[str]) -> list[str]:
@@ -124,7 +154,7 @@ def _append(inputs: list[Input], new: Input) -> None:
     if not (last and last.action and new.action):
         inputs.append(new)
     elif joined:
-        inputs[-1] = replace(last, action=joined)
+        inputs[-1] = replace(last, action=joined, command=f"{last.command}; {new.command}")
     elif last.action == new.action and new.action.action_type == "click":
         inputs[-1] = replace(last, action=replace(new.action, action_type="double_tap"))
     else:

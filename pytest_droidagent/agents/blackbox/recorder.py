@@ -44,6 +44,8 @@ class Recorder:
         self._calls_are_read = False
         self._screens_missed = 0
         self._scratch_files: set[str] = set()
+        #: The commands since the last step that are no input, and may have changed the device.
+        self._other_commands: list[str] = []
         self._first_screen = watcher.start()
 
     @property
@@ -87,6 +89,7 @@ class Recorder:
         with _refusing_on_fault():
             self._make_room_for(reading)
             self._scratch_files.update(reading.scratch_files)
+            self._other_commands += reading.other_commands
             step = self._record(reading.inputs) if reading.inputs else None
             start = time.monotonic()
             dumping = self._watcher.agent_dumping(after_input=bool(step))
@@ -138,8 +141,11 @@ class Recorder:
             return False
         step = self._live.episode.steps[-1]
         joined = more.joined_to(step.action)
-        step.action = joined or step.action
-        return joined is not None
+        if joined is None:
+            return False
+        step.action = joined
+        step.commands += (more.command,)
+        return True
 
     def _add_step(self, given: Input, screen: Screen) -> None:
         self._live.turn += 1
@@ -148,6 +154,8 @@ class Recorder:
         if given.drag and _begins_on_slider(given.drag, screen):
             action = given.drag
         step = self._live.record(action, given.error, screen)
+        step.commands = (given.command,)
+        self._file_other_commands(step)
         if action is None:
             step.target = given.command[:100]
         elif given.field:
@@ -160,6 +168,10 @@ class Recorder:
             if step.point:
                 step.target = touched_name(screen, step.point)
         self._live.announce(step)
+
+    def _file_other_commands(self, step: Step) -> None:
+        step.other_commands += tuple(self._other_commands)
+        self._other_commands.clear()
 
     def close(self) -> None:
         """Refuse all further requests. A step that is being recorded is finished first."""
@@ -187,6 +199,7 @@ class Recorder:
         if done:
             live.turn = live.turn or 1  # to exit is no input, so it costs no turn of its own
             live.observe()
+            live.listeners.insert(0, self._file_other_commands)
             live.act(Action("status", goal_status="complete"))
 
     def _why_unseen(self) -> str | None:

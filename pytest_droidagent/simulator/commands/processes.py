@@ -1,6 +1,7 @@
 """The commands that run other programs."""
 
 from ..automation import ALREADY_REGISTERED, AlreadyRegistered
+from ..resident.methods import Methods
 from ..resident.server import ResidentServer
 from ..state import TimedOut, time_limit
 from .call import Call, Command, Failure
@@ -20,7 +21,7 @@ def toybox(call: Call) -> None:
     call.run(call.args)
 
 
-def app_process(call: Call) -> None:
+def app_process(call: Call, methods: Methods | None = None) -> None:
     """Run uiautomator2's server, the one Java program that the phone has a copy of."""
     options, arguments = call.options("p:")
     jar = call.phone.files.get(call.variables.get("CLASSPATH", ""))
@@ -28,7 +29,7 @@ def app_process(call: Call) -> None:
     if not is_jar or arguments[1:] != ["com.wetest.uia2.Main"] or call.terminal is None:
         raise Failure("Aborted", 134)  # as Android ends a runtime that cannot find its class
     try:
-        ResidentServer(call.phone, int(options.get("p", 9008))).run(call.terminal)
+        ResidentServer(call.phone, int(options.get("p", 9008)), methods).run(call.terminal)
     except AlreadyRegistered:
         raise Failure(ALREADY_REGISTERED) from None
 

@@ -1,5 +1,7 @@
 """The commands that see and touch the screen."""
 
+from collections.abc import Callable
+
 from ..apps.app import System
 from ..automation import ALREADY_REGISTERED, AlreadyRegistered
 from ..ui import draw, dump
@@ -45,27 +47,29 @@ def input_(call: Call) -> None:
             raise call.unsupported()
 
 
-def screencap(call: Call) -> bytes | None:
+def screencap(call: Call, take: Callable[[], bytes] | None = None) -> bytes | None:
+    """Print or save a screenshot. ``take`` gives it, if it is not of the phone's own apps."""
     options, paths = call.options("pd:")
     if "p" not in options and not "".join(paths).endswith(".png"):
         raise Failure("screencap: this phone gives only PNG; add -p")
     phone = call.phone
     phone.counts["screenshots"] += 1
     with phone.taking(phone.timing.screencap):
-        png = draw.screenshot(phone.windows.frame())
+        png = take() if take else draw.screenshot(phone.windows.frame())
     if not paths:
         return png
     phone.files.write(call.path(paths[0], write=True), png)
     return None
 
 
-def uiautomator(call: Call) -> str:
+def uiautomator(call: Call, take: Callable[[], bytes] | None = None) -> str:
+    """Print or save a dump. ``take`` gives it, if it is not of the phone's own apps."""
     match call.options("", "compressed")[1]:
         case ["dump", *paths]:
             path = paths[0] if paths else "/sdcard/window_dump.xml"
         case _:
             raise call.unsupported()
-    xml = _dump_when_idle(call.phone)
+    xml = take() if take else _dump_when_idle(call.phone)
     if path in ("/dev/tty", "/dev/stdout"):
         call.print(xml)
     else:

@@ -17,10 +17,10 @@ _LONGEST_HEAD = 8192
 class ResidentServer:
     """One run of ``com.wetest.uia2.Main``. It holds UiAutomation until it ends."""
 
-    def __init__(self, phone: System, port: int) -> None:
+    def __init__(self, phone: System, port: int, methods: Methods | None = None) -> None:
         self._phone = phone
         self._port = port
-        self._methods = Methods(phone)
+        self._methods = methods or Methods(phone)
         self._stopped = threading.Event()
 
     def run(self, terminal: Terminal) -> None:

@@ -15,7 +15,7 @@ _PACKAGES = {
     "ViewGroup": "android.view",
 }
 _SYSTEM_UI = "com.android.systemui"
-_HEADER = b"<?xml version='1.0' encoding='UTF-8' standalone='yes' ?>"
+HEADER = b"<?xml version='1.0' encoding='UTF-8' standalone='yes' ?>"
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 #: Java holds each of these as two characters, and the server writes a dot for either.
 _EMOJI = re.compile(r"[\U00010000-\U0010ffff]")
@@ -36,7 +36,7 @@ def hierarchy(frame: Frame, *, hints: bool = True) -> bytes:
 
     root = etree.Element("hierarchy", rotation="0")
     add(root, 0, frame.layers[-1])
-    return _HEADER + etree.tostring(root, encoding="utf-8")
+    return HEADER + etree.tostring(root, encoding="utf-8")
 
 
 def windows(frame: Frame, *, active_only: bool) -> list[Window]:
@@ -76,9 +76,14 @@ def resident_hierarchy(frame: Frame, shown: list[Window], greatest_depth: int = 
     root = etree.Element("hierarchy", rotation="0")
     for package, window in shown:
         add(root, package, 0, window, 0)
+    return as_resident_writes(root)
+
+
+def as_resident_writes(root: etree._Element) -> str:
+    """Return a tree in the layout of uiautomator2's server."""
     xml = etree.tostring(root, encoding="unicode", pretty_print=True)
     xml = xml.replace('"/>', '" />').rstrip().replace("\n", "\r\n")
-    return f"{_HEADER.decode()}\r\n{_EMOJI.sub('..', xml)}"
+    return f"{HEADER.decode()}\r\n{_EMOJI.sub('..', xml)}"
 
 
 def _attributes(frame: Frame, package: str, index: int, placed: Placed) -> dict[str, str]:
