@@ -11,7 +11,7 @@ import pytest
 
 from ..core.episode import Key
 from ..core.errors import UsageError
-from ..runner import importing, options, sharding, sources, suites
+from ..runner import checks, importing, options, sharding, sources, suites
 from ..runner.attempt import Case
 from ..runner.plan import PlannedItem, recorded_trials, trial_numbers
 from ..runner.recorded import tasks as recorded_tasks
@@ -34,6 +34,7 @@ def _all_tasks(config: pytest.Config) -> list[TaskSpec]:
         values = values_of(config)
         recording = sources.recording_of(values)
         if recording:
+            checks.check_nothing_is_judged(values)
             config.stash[_TASKS] = recorded_tasks.specs(recording)
         else:
             config.stash[_TASKS] = suites.load(suites.selected(values))

@@ -53,10 +53,13 @@ def _droid_states() -> None:
 
 @pytest.fixture
 def _droid_device(_droid_run: RunningTest) -> Emulator:
+    from ..runner import options, sources
     from .emulator import Emulator
 
     engine = _droid_run.worker.engine
     attempt = _droid_run.attempt
+    if attempt.case is None and sources.is_recorded(engine.values[options.DEVICE]):
+        pytest.skip("a recording has screens only for its tasks, and this test plays none")
     device = engine.device_for(attempt.case)
     return Emulator(device, engine, attempt)
 

@@ -9,6 +9,7 @@ from ..core.route import Route
 from ..core.route_parting import RouteParting, part
 from ..core.secrets import mask
 from ..core.words import plural
+from .recorded import recorded_totals
 
 LAST_STEPS = 5
 #: How many steps are shown before the one that parts from the baseline, and how many after it.
@@ -106,6 +107,8 @@ def _check(episode: Episode) -> str | None:
     if episode.checked is None:
         return None
     text = f"the task's check gave {episode.checked:g}"
+    if episode.device.kind == "recorded":
+        text += " when this was recorded"
     if episode.checked and not episode.declared_over:
         text += ", which counts only if the agent declares the episode over"
     return text
@@ -135,7 +138,8 @@ def summary(results: Sequence[Result]) -> Iterator[str]:
         if len(variants) > 1:
             yield variant
         yield from _table(group)
-        yield _totals(Totals.of(group))
+        is_recorded = any(result.device.kind == "recorded" for result in group)
+        yield from recorded_totals(group) if is_recorded else [_totals(Totals.of(group))]
     if any(result.device.kind == "simulated" for result in results):
         yield SIMULATED
 

@@ -47,6 +47,16 @@ def check_playable(values: OptionValues, settings: Settings, plan: Sequence[Plan
         loading.load("env.env_launcher")
 
 
+def check_nothing_is_judged(values: OptionValues) -> None:
+    """Refuse a gate or a baseline on a recording, where no check has run."""
+    for option in options.judging_options(values):
+        remedy = "Leave it out" if values.is_typed(option) else f"Clear it with -o {option.key}="
+        raise UsageError(
+            f"{values.spelling_of(option)} needs a device: results on a recording are no success "
+            f"rate, so they neither pass a gate nor enter a baseline. {remedy}"
+        )
+
+
 def _check_agents(values: OptionValues, settings: Settings, plan: Sequence[PlannedItem]) -> None:
     for name in {item.agent for item in plan} - {""}:
         agents.resolve(name, settings)

@@ -190,8 +190,8 @@ DEVICE = Option(
     "device",
     "DEVICE",
     "sim (the simulated phone), sim:realistic (the same with a real emulator's costs and habits), "
-    "auto (every running emulator), serials separated by commas, or avd:NAME to launch one "
-    "emulator a worker. Default: sim.",
+    "auto (every running emulator), serials separated by commas, avd:NAME to launch one "
+    "emulator a worker, or recorded:PATH for the screens of a stored run or trace. Default: sim.",
     str,
     "sim",
     shapes_episode=True,

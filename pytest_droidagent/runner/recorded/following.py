@@ -133,7 +133,7 @@ class Follower:
         return self.is_black_box and action is not None and edits_text(action)
 
     def _start_again_with_kin(self) -> bool:
-        """Add the instance's other episodes, unless that has been done, and go back to the start."""
+        """Add the instance's other episodes and go back to the start, unless that has been done."""
         if self._read_kin is None:
             return False
         first_screen = self._tracks[0].screen(0)
@@ -147,21 +147,22 @@ class Follower:
 
     def _take(self, episode: Episode) -> bool:
         """Move on by the agent's next step, and tell whether the recording has it."""
-        reached = self._places_after(episode.steps[self._taken], episode)
+        reached = self._places_after_next_step(episode)
         if not reached:
             return False
         self._places = agreeing(reached, self._tracks)
         self._taken += 1
         return True
 
-    def _places_after(self, step: Step, episode: Episode) -> list[Place]:
+    def _places_after_next_step(self, episode: Episode) -> list[Place]:
+        step = episode.steps[self._taken]
         refused = [] if step.other_commands else places_after(self._places, [as_invalid(step)])
         if refused and step.action and not step.error:  # so the device would refuse it again
             place = refused[0]
             step.error = place.track.stages[place.index - 1].step.error
         if step.error and not step.other_commands:
             return refused or self._places  # it sent nothing, so the screen stays
-        reached = places_after(self._places, moves_of(step, self._places[0].screen))
+        reached = places_after(self._places, moves_of(step, episode.screens[self._taken]))
         if step.action and step.action.action_type == "status":
             return self._places_at_claim(reached, episode)
         if self.is_black_box:
@@ -186,7 +187,7 @@ class Follower:
     def screen(self, *, needs: str = "") -> Screen:
         """Return the screen that the phone shows now.
 
-        ``needs`` is what the agent is looking at: the ``tree``, the ``screenshot`` or the ``screen``.
+        ``needs`` is what the agent looks at: the ``tree``, the ``screenshot`` or the ``screen``.
         """
         with self._lock:
             shown = self._shown()
@@ -205,7 +206,8 @@ class Follower:
             if episode.parting:
                 return Screen(partial=_AFTER_PARTING)
             if self._is_typing(episode.steps):
-                places = places_after(places, moves_of(episode.steps[-1], places[0].screen))
+                typing = moves_of(episode.steps[self._taken], episode.screens[self._taken])
+                places = places_after(places, typing)
         for place in places:
             ended = place.past_optional_moves()
             if ended.has_screen:

@@ -53,9 +53,17 @@ def moves_of(step: Step, screen: Screen) -> list[Move]:
         return [*commands, as_invalid(step)]
     if step.action is None:
         return [*commands, Move("unseen")]
-    return commands + _moves_of_action(
-        plainest_form(step.action), finger_path(step, screen), screen
-    )
+    return commands + _moves_of_action(plainest_form(step.action), _path(step, screen), screen)
+
+
+def _path(step: Step, screen: Screen) -> tuple[Point, ...]:
+    """Return the places that a step named, also on a screen whose size was not recorded."""
+    path = finger_path(step, screen)
+    action = step.action
+    if path or action is None:
+        return path
+    places = ((action.x, action.y), (action.to_x, action.to_y))
+    return tuple((int(x), int(y)) for x, y in places if x is not None and y is not None)
 
 
 def as_invalid(step: Step) -> Move:
@@ -123,7 +131,7 @@ def moves_of_imported(step: Step, screen: Screen) -> list[Move]:
         return [Move(action.action_type, action.direction)]
     if action.action_type != "input_text" or action.press_enter is not None:
         return moves_of(step, screen)
-    path = finger_path(step, screen)
+    path = _path(step, screen)
     moves = _typing(replace(action, clear_text=True, press_enter=True), path)
     clearing = 1 if path else 0
     moves[clearing] = replace(_CLEAR, is_optional=not action.clear_text)
@@ -138,7 +146,7 @@ def is_very_same(step: Step, screen: Screen, recorded: Step, recorded_screen: Sc
 
 def _sent(step: Step, screen: Screen) -> Hashable:
     action = _as_stored(step.action)
-    path = finger_path(step, screen)
+    path = _path(step, screen)
     if action and path and action.action_type not in ("scroll", "swipe"):
         action = action.without_place()  # an index and its element's middle are one place
     commands = tuple(mask(command) for command in (*step.other_commands, *step.commands))

@@ -1,7 +1,7 @@
 """Finds where in the recorded episodes of an instance an agent's steps lead.
 
 A screen does not show all of a phone's state: the home screen looks the same before and after a
-task. So an episode is only ever walked forwards from its start, and never entered by a screen alone.
+task. So an episode is only walked forwards from its start, and never entered by a screen alone.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ class Stage(NamedTuple):
 
 
 class Track:
-    """One recorded episode. A black box cannot say that it waits, so ``waits`` may leave those out."""
+    """One recorded episode. It is without its ``waits`` for a black box, which cannot send one."""
 
     def __init__(self, episode: Episode, *, waits: bool = True) -> None:
         self.episode = episode
@@ -120,7 +120,7 @@ class Place:
             yield place
 
     def past_optional_moves(self) -> Place:
-        """Return where a step that has come this far ends, if all that is left of it is optional."""
+        """Return the end of the step if all that is left of it is optional, or else this place."""
         stage = self.stage
         if stage and self.offset and all(move.is_optional for move in stage.moves[self.offset :]):
             return Place(self.track, self.index + 1)

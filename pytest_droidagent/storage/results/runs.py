@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from ...core.errors import UsageError
 from ...core.result import Result, Spent, TaskKey, Trial, final
 from ...core.settings import Settings
 from ..run import RunFolder
@@ -55,7 +56,13 @@ def _why_stopped(summary: RunSummary, tasks: dict[TaskKey, TaskResults]) -> str 
 def of_folder(path: Path) -> ResultSet:
     """Read a run folder. It needs only ``run.json`` and ``metrics.jsonl``."""
     folder = RunFolder(path)
-    return of_run(path, folder.read_summary(), list(folder.results()))
+    results = list(folder.results())
+    if any(result.device.kind == "recorded" for result in results):
+        raise UsageError(
+            f"{path} was played on a recording. Its results are no success rate, so they can be "
+            "neither compared nor saved as a baseline."
+        )
+    return of_run(path, folder.read_summary(), results)
 
 
 def _conditions(settings: Settings, results: Sequence[Result]) -> Conditions:
