@@ -50,6 +50,6 @@ def sh():
     return Hands()
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def make_hands():
     return Hands

@@ -13,7 +13,6 @@ from pytest_droidagent.simulator.ui.page import Page
 
 #: By app and file. A table has the columns of one of android_world's row classes, or those given.
 DATABASES = {
-    "simple calendar": {"databases/events.db": {"events": ("CalendarEvent", "id")}},
     "tasks": {"databases/database": {"tasks": ("Task", "_id")}},
     "open tracks": {"databases/database.db": {"tracks": ("SportsActivity", "_id")}},
     "osmand": {"databases/map_markers_db": {"map_markers": ("OsmAndMapMarker", None)}},

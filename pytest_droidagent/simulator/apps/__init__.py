@@ -2,6 +2,7 @@
 
 from .app import App
 from .broccoli import Broccoli
+from .calendar import SimpleCalendar
 from .contacts import Contacts
 from .contacts_provider import ContactsProvider
 from .documents import Documents
@@ -26,5 +27,6 @@ APPS: list[type[App]] = [
     Messenger,
     ProExpense,
     Settings,
+    SimpleCalendar,
     TelephonyProvider,
 ]
