@@ -1,4 +1,4 @@
-"""What is known to be wrong with android_world's tasks, at commit d9c569f."""
+"""What is known of android_world's tasks, at commit d9c569f."""
 
 from ..core.episode import Episode
 from .loading import FAMILIES
@@ -15,6 +15,19 @@ ALREADY_DONE = frozenset(
         "WifiTurnOn",
     )
 )
+
+#: The simulated phone's edition, which baselines record. Raise it when an app brings new tasks.
+SIMULATOR_EDITION = 2
+#: For each edition after the first, how the names of the tasks that it brought begin.
+_TASKS_BY_EDITION = {2: ("MarkorCreateNoteAndSms", "Recipe", "SimpleCalendar", "SimpleSms")}
+
+
+def simulator_edition_of(suite: str, task: str) -> int:
+    """Return the first edition of the simulated phone that can run a task that runs today."""
+    for edition, beginnings in _TASKS_BY_EDITION.items():
+        if suite in FAMILIES and task.startswith(beginnings):
+            return edition
+    return 1
 
 
 def passes_idle(episode: Episode) -> bool:

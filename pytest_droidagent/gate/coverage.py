@@ -15,6 +15,7 @@ from ..core.words import listed, plural
 from ..storage.results.conditions import differences
 from ..storage.results.result_set import ResultSet, TaskResults
 from . import reach
+from .added_tasks import came_with_upgrade
 from .pairs import Pair, Pairing
 from .rules import Rules
 
@@ -36,6 +37,9 @@ class Coverage:
         self.rules = replace(rules, tasks=rules.tasks or len(self.pairing.pairs) or None)
         self._unplayed = self._find_unplayed()
         self._thin = self._find_thin()
+        self._from_upgrade = [
+            key for key in self.pairing.new if baseline and came_with_upgrade(baseline, key)
+        ]
 
     def _find_unplayed(self) -> list[TaskKey]:
         """Return the selected tasks that lack a result for some planned trial, or for all."""
@@ -151,7 +155,7 @@ class Coverage:
         failed = []
         for key in pairing.new + pairing.errored_before + _keys(pairing.stale):
             task = self._candidate.tasks[key]
-            if task.passes < len(task.trials):
+            if task.passes < len(task.trials) and key not in self._from_upgrade:
                 failed.append(key)
         return [f"Failed, with no baseline to excuse it: {_names(failed)}."] if failed else []
 
@@ -186,6 +190,11 @@ class Coverage:
         if pairing.errored_before:
             names = _names(pairing.errored_before)
             found.append(f"Not compared, as the baseline has only errors or skips: {names}.")
+        if self._from_upgrade:
+            found.append(
+                "Not gated until they are added, as the simulated phone could not run them when "
+                f"the baseline was saved: {_names(self._from_upgrade)}."
+            )
         if not self._are_both_ours:
             found += self._unexcused_failures()
         if pairing.absent and not self._candidate.shard:

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from ..core.result import TaskKey, Trial
 from ..storage.results.result_set import ResultSet, TaskResults
+from .added_tasks import came_with_upgrade
 
 
 @dataclass
@@ -80,7 +81,7 @@ class Pairing:
             old = baseline.tasks.get(key)
             if old is not None and old.trials:
                 pairing._add(Pair(key, old, new, numbered))
-            elif new.trials and old is not None:
+            elif new.trials and old is not None and not came_with_upgrade(baseline, key):
                 pairing.errored_before.append(key)
             elif new.trials:
                 pairing.new.append(key)

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..androidworld.known import SIMULATOR_EDITION
 from ..core.episode import Episode, Key
 from ..core.errors import UsageError
 from ..core.files import inside, write_bytes
@@ -56,6 +57,7 @@ class Controller:
             options=resume.options_to_keep(values) | self.choice.causes,
             selected=_selected_tasks(plan),
             excluded=sorted(set(values[options.EXCLUDE])),
+            simulator_edition=SIMULATOR_EDITION,
             code=code.fingerprint(values, {item.agent for item in plan}),
         )
         self.gate = RunGate(values, plan, self.summary)

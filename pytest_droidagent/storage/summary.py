@@ -90,6 +90,8 @@ class RunSummary:
     excluded: list[str] = field(default_factory=list)
     #: What tells the code that was run from other code, such as the commit, by name.
     code: dict[str, str] = field(default_factory=dict)
+    #: Tells which tasks the simulated phone could run at the time.
+    simulator_edition: int = 1
     gating: Gating | None = None
     #: The gate's verdict, as ``Verdict.to_dict`` gives it.
     gate: dict[str, Any] | None = None

@@ -96,6 +96,9 @@ def save_baseline(path: Path, run: ResultSet) -> ResultSet:
     tasks = dict(sorted((kept | fresh).items()))
     suites = {key.suite for key in tasks} | set(run.conditions.suites)
     conditions = replace(run.conditions, suites=tuple(sorted(suites)))
+    before = read_baseline(path).conditions if kept else None
+    if before:  # what the file lacks, it still lacks for the old reason
+        conditions = replace(conditions, simulator_edition=before.simulator_edition)
     baseline = ResultSet(str(path), tasks, conditions=conditions)
     write_baseline(path, baseline)
     return baseline

@@ -123,6 +123,8 @@ class Conditions:
     devices: tuple[str, ...] = ()
     images: tuple[str, ...] = ()
     observation: tuple[str, ...] = ()
+    #: Tells which tasks the simulated phone could run at the time.
+    simulator_edition: int = 1
 
 
 @dataclass

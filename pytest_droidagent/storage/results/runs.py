@@ -8,7 +8,6 @@ from pathlib import Path
 
 from ...core.errors import UsageError
 from ...core.result import Result, Spent, TaskKey, Trial, final
-from ...core.settings import Settings
 from ..run import RunFolder
 from ..summary import RunSummary
 from .result_set import Conditions, ResultSet, TaskResults, by_task
@@ -30,7 +29,7 @@ def of_run(path: Path, summary: RunSummary, results: Sequence[Result]) -> Result
     return ResultSet(
         str(path),
         dict(sorted(tasks.items())),
-        conditions=_conditions(summary.settings, results),
+        conditions=_conditions(summary, results),
         runs=[str(path)],
         shard=None if summary.shard == (1, 1) else summary.shard,
         stopped=_why_stopped(summary, tasks),
@@ -65,7 +64,8 @@ def of_folder(path: Path) -> ResultSet:
     return of_run(path, folder.read_summary(), results)
 
 
-def _conditions(settings: Settings, results: Sequence[Result]) -> Conditions:
+def _conditions(summary: RunSummary, results: Sequence[Result]) -> Conditions:
+    settings = summary.settings
     devices = [result.device for result in results if result.device.kind != "unknown"]
     return Conditions(
         suites=tuple(settings.suites),
@@ -78,4 +78,5 @@ def _conditions(settings: Settings, results: Sequence[Result]) -> Conditions:
         devices=tuple(sorted({device.kind for device in devices})),
         images=tuple(sorted({device.image for device in devices if device.image})),
         observation=tuple(sorted({device.observation for device in devices})),
+        simulator_edition=summary.simulator_edition,
     )
