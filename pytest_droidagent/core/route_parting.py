@@ -7,8 +7,8 @@ comes back are passed over.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from .comparison import same_tree
 from .element import Element
@@ -29,8 +29,9 @@ from .screen import Screen
 from .secrets import mask
 from .touch import same_touch, touch_point
 
+_SCROLLING = ("scroll", "swipe")
 #: The kinds of move that only look for the next control, or wait for it.
-_SEARCHING = ("scroll", "swipe", "wait", INVALID)
+_SEARCHING = (*_SCROLLING, "wait", INVALID)
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,6 @@ class RouteParting:
     move: Move | None
     #: The route's move, with the names and the text of the episode's own goal where they are clear.
     expected: Move | None
-    #: How many of the route's moves lie behind.
-    followed: int
 
     @property
     def same_instance(self) -> bool:
@@ -75,6 +74,15 @@ class RouteParting:
     def baseline_did(self) -> str:
         """What the baseline did there, in words."""
         return str(self.expected) if self.expected else "Nothing more"
+
+    def tries(self) -> Iterator[RouteParting]:
+        """Yield this parting, and one for each further step while the screen has not changed."""
+        yield self
+        moves = moves_of(self.episode)
+        for index in range(self.index + 1, len(moves)):
+            if not _is_same(self.screen, _screen_at(self.episode, index)):
+                return
+            yield replace(self, index=index, move=moves[index])
 
 
 def part(routes: Sequence[Route], episode: Episode) -> RouteParting | None:
@@ -112,6 +120,10 @@ def _screen_at(episode: Episode, index: int) -> Screen:
     return episode.screens[index] if index < len(episode.screens) else Screen()
 
 
+def _is_same(a: Screen, b: Screen) -> bool:
+    return bool(a.roots) and same_tree(a, b)
+
+
 class _Walk:
     """Walks an episode along a route. ``index`` counts its steps, and ``place`` the route's."""
 
@@ -143,30 +155,32 @@ class _Walk:
         place = 0
         while index < len(self._moves) or place < len(self._expected):
             if not self._match(index, place):
-                next_place = self._after(self._expected, place, _SEARCHING)
-                next_index = self._rejoining(index, next_place)
-                if next_index is None:
+                rejoined = self._rejoining(index, place)
+                if rejoined is None:
                     return self._telling_parting(index, place)
-                index = next_index
-                place = next_place
+                index, place = rejoined
             index += 1
             place += 1
         return None
 
-    def _rejoining(self, start: int, place: int) -> int | None:
-        """Return the step that makes the route's move, after only a search or a detour."""
-        searched: list[Screen] = []
+    def _rejoining(self, start: int, place: int) -> tuple[int, int] | None:
+        """Return the next step and move that match, if only a search or a detour comes between."""
+        after_search = self._after(self._expected, place, _SEARCHING)
+        visited: list[Screen] = []
         is_away = False
+        has_scrolled = False
         for index in range(start, len(self._moves)):
             screen = _screen_at(self._episode, index)
-            if is_away:
-                is_away = not (screen.roots and any(same_tree(screen, each) for each in searched))
-            if is_away:
+            if is_away and not any(_is_same(screen, each) for each in visited):
                 continue
-            if self._match(index, place):
-                return index
-            searched.append(screen)
+            if self._match(index, after_search):
+                return index, after_search
+            # To scroll the right way only after scrolling the wrong way is no sign of recovery.
+            if self._match(index, place) and not has_scrolled:
+                return index, place
+            visited.append(screen)
             is_away = self._moves[index].kind not in _SEARCHING
+            has_scrolled = has_scrolled or self._moves[index].kind in _SCROLLING
         return None
 
     def _telling_parting(self, index: int, place: int) -> RouteParting:
@@ -192,7 +206,7 @@ class _Walk:
     def _parting_at(self, index: int, place: int) -> RouteParting:
         move = self._moves[index] if index < len(self._moves) else None
         expected = self._expected[place] if place < len(self._expected) else None
-        return RouteParting(self._episode, self._route, index, move, expected, place)
+        return RouteParting(self._episode, self._route, index, move, expected)
 
     def _carried_over(self, move: Move) -> Move:
         """Return a move of the route with this instance's parameters, where they are clear."""

@@ -54,13 +54,15 @@ class Symptom(NamedTuple):
     summary: str
 
 
+_UNSCALED = Symptom("unscaled", "Taps miss their control, as if the coordinates were not scaled")
+
+
 def symptom_of(episode: Episode, parting: RouteParting | None, fewest_steps: int | None) -> Symptom:
     """Return a failed episode's symptom. ``fewest_steps`` are those of the baseline's passes."""
     if episode.success:  # only its test failed
         return _missed_state(episode) or _failed_test(episode)
     return (
-        _unscaled_touch(episode, parting)
-        or _slip(parting)
+        _telling_mistake(episode, parting)
         or _exception(episode)
         or _other_way(parting)
         or _invalid_to_the_end(episode)
@@ -74,14 +76,15 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:8]
 
 
-def _unscaled_touch(episode: Episode, parting: RouteParting | None) -> Symptom | None:
+def _telling_mistake(episode: Episode, parting: RouteParting | None) -> Symptom | None:
+    """Name the mistakes that are the same on any screen, and that explain whatever follows."""
     if parting is None:
-        is_unscaled = unscaled_hint(episode) is not None
-    else:
-        is_unscaled = _is_on_another_scale(parting)
-    if not is_unscaled:
-        return None
-    return Symptom("unscaled", "Taps miss their control, as if the coordinates were not scaled")
+        return _UNSCALED if unscaled_hint(episode) else None
+    for attempt in parting.tries():
+        symptom = _UNSCALED if _is_on_another_scale(attempt) else _slip(attempt)
+        if symptom:
+            return symptom
+    return None
 
 
 def _is_on_another_scale(parting: RouteParting) -> bool:
@@ -120,9 +123,9 @@ def _hits_if_scaled(point: Point, control: Element, screen: Screen) -> bool:
     return False
 
 
-def _slip(parting: RouteParting | None) -> Symptom | None:
-    """Name the mistakes that are the same on any screen, and that explain whatever follows."""
-    if parting is None or parting.move is None:
+def _slip(parting: RouteParting) -> Symptom | None:
+    """Name an invalid action, or the baseline's own action done the wrong way or only in part."""
+    if parting.move is None:
         return None
     move = parting.move
     expected = parting.expected
