@@ -103,6 +103,12 @@ class LiveEpisode:
         """The screen last observed, if nothing has been done since."""
         return self._screen or self.observe()
 
+    @property
+    def screens_so_far(self) -> list[Screen]:
+        """The screens that have been observed. Unlike ``screen``, this never looks."""
+        latest = self._screen
+        return [*self.episode.screens, latest] if latest else list(self.episode.screens)
+
     def record(
         self, action: Action | None, error: str | None = None, screen: Screen | None = None
     ) -> Step:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -39,6 +40,7 @@ class Account:
     """Serves the model calls of one item.
 
     With a ``player`` they are answered from a cassette. With a ``recording`` they are added to one.
+    A call that the player cannot answer is a miss, unless the account ``goes_live``.
     """
 
     def __init__(
@@ -51,13 +53,20 @@ class Account:
         self.terms = terms
         self.player = player
         self.recording = recording
+        #: Whether a call that the player lacks is sent to its service, if there is a key for that.
+        self.goes_live = False
+        #: How many calls were sent to a service.
+        self.live_calls = 0
+        #: By the step of the present episode, how long its replayed calls once took.
+        self.replayed_seconds: dict[int, float] = defaultdict(float)
         #: The real environment variables, which name the service and its key.
         self.variables = variables
         self.meter = Meter()
         #: The calls of the present episode, or of the last one once it is closed.
         self.log = CallLog()
-        #: Set once a call is not in the cassette.
+        #: Set once a call is not in the cassette, with the step that the agent was working on.
         self.miss: CassetteMiss | None = None
+        self.missed_at: int | None = None
         #: Set once a call is refused for the run's cost.
         self.stop: ModelError | None = None
         self.out_of_tokens = False
@@ -78,12 +87,18 @@ class Account:
         lasting = [error for error in outages if isinstance(error, ModelAccountError)]
         return next(iter(lasting or outages), None)
 
+    @property
+    def only_replays(self) -> bool:
+        """Whether no call may reach a service."""
+        return self.player is not None and not self.goes_live
+
     def reopen(self) -> None:
         """Start to serve an episode. The item's first also pays for building its agent."""
         with self._changed:
             if not self._open:
                 self.meter = Meter()
                 self.log = CallLog()
+                self.replayed_seconds.clear()
                 self.out_of_tokens = False
                 self._open = True
 
@@ -135,7 +150,7 @@ class Account:
         if cap and (self.meter.tokens or 0) >= cap:
             self.out_of_tokens = True
             return Answer.refusal(400, "token_cap", f"the episode has used its {cap} tokens")
-        if self.player:  # a replay costs nothing
+        if self.only_replays:  # a replay costs nothing
             return None
         reason = self.terms.spend(0)
         if reason:
@@ -144,25 +159,47 @@ class Account:
         return None
 
     def _replay(self, call: Call) -> Answer | None:
+        """Return the recorded answer or the refusal of a miss, or ``None`` for a live call."""
         if not self.player:
             return None
-        log_outcome = self._begin_logging(call)
         try:
             exchange = self.player.play(call)
         except CassetteMiss as miss:
+            if self.goes_live and self._has_service_for(call):
+                return None
             self.miss = miss
-            log_outcome(ModelError("the call is not in the cassette"), 0, None)
+            self.missed_at = self.log.current_step()
+            self._begin_logging(call)(ModelError("the call is not in the cassette"), 0, None)
             return Answer.refusal(400, "cassette_miss", "this call is not in the cassette")
         answer = exchange.answer
         self._count(call, answer, exchange.seconds, exchange.cost)
-        log_outcome(answer, exchange.seconds, exchange.cost)
+        self.replayed_seconds[self.log.current_step()] += exchange.seconds
+        self._outages.pop(_caller(call), None)
+        self._begin_logging(call)(answer, exchange.seconds, exchange.cost)
+        if self.recording:
+            self._record(self.recording, call, exchange)
         return answer
 
+    def _has_service_for(self, call: Call) -> bool:
+        try:
+            service_for(call, self.variables)
+        except ModelError:
+            return False
+        return True
+
+    @property
+    def _names_given(self) -> list[str]:
+        """The names of the keys and endpoints that the agent has found in its environment."""
+        names = set(self.variables)
+        if self.player:
+            names.update(self.player.cassette.names_to_set)
+        return account_names(names)
+
     def _begin_logging(self, call: Call) -> LogOutcome:
-        """Log a call to a model, and return the function that logs how it went."""
-        if not (self.terms.keeps_calls and dialect_of(call).purpose(call)):
+        """Log a call, and return the function that logs how it went."""
+        if not self.terms.keeps_calls:
             return lambda outcome, seconds, cost: None
-        return self.log.begin(call)
+        return self.log.begin(call, self._names_given)
 
     def _forward(self, call: Call) -> Answer:
         """Send a call to the real service, and book it once its answer is whole."""
@@ -176,6 +213,7 @@ class Account:
         caller = _caller(call)
         start = time.monotonic()
         with self._changed:
+            self.live_calls += 1
             self._in_flight += 1
             self._unanswered[caller] = call
 
@@ -228,11 +266,14 @@ class Account:
             self.terms.spend(cost)
         self._count(call, answer, seconds, cost)
         if self.recording:
-            self.recording.calls.append(Exchange.of(call, answer, seconds, cost))
-            self.recording.api_version = self.recording.api_version or call.api_version
-            self.recording.variables = account_names(self.variables)
+            self._record(self.recording, call, Exchange.of(call, answer, seconds, cost))
         self.listener()
         return cost
+
+    def _record(self, recording: Cassette, call: Call, exchange: Exchange) -> None:
+        recording.calls.append(exchange)
+        recording.api_version = recording.api_version or call.api_version
+        recording.variables = self._names_given
 
     def _count(self, call: Call, answer: Answer, seconds: float, cost: float | None) -> None:
         """Add a call to the meter, if it was one that uses tokens."""

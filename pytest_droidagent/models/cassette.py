@@ -18,6 +18,7 @@ from .calls import Answer, Call, json_object
 from .dialects import DIALECTS
 from .matching import ComparableRequest, readable, without_images
 from .service import AZURE_VERSION, OPENAI_KEY
+from .times import TimeRule
 
 VERSION = 1
 _Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -108,6 +109,9 @@ class Cassette(BaseModel):
     #: How the screens were seen. Prompts hold them, so a replay must see them in the same way.
     #: A cassette without the key is older than the resident server.
     observation: str = "adb"
+    #: Whether a time on a screen must stay the same, unless a clock shows it. A cassette without
+    #: the key was recorded when any time could differ, and may hold some that have moved on since.
+    compares_screen_times: bool = False
     #: The agent's own time for each step of each of the item's episodes.
     step_seconds: list[list[_Amount]] = Field(default_factory=list)
     calls: list[Exchange]
@@ -139,33 +143,47 @@ class Player:
 
     def __init__(self, path: Path, ignored: Sequence[re.Pattern[str]] = ()) -> None:
         self.path = path
+        self._load(Cassette.read(path) if path.exists() else Cassette(calls=[]), ignored)
+
+    def _load(self, cassette: Cassette, ignored: Sequence[re.Pattern[str]]) -> None:
+        self.cassette = cassette
         self._ignored = ignored
-        self.cassette = Cassette.read(path) if path.exists() else Cassette(calls=[])
+        #: Says which times of a request may change. It is set as each episode begins.
+        self.is_clock: TimeRule = lambda change: True
         self.unplayed = [
-            (ComparableRequest(exchange.request, ignored), exchange)
-            for exchange in self.cassette.calls
+            (ComparableRequest(exchange.request, ignored), exchange) for exchange in cassette.calls
         ]
 
     def play(self, call: Call) -> Exchange:
         """Return the first unplayed exchange that asked the same, or raise ``CassetteMiss``."""
-        sent = ComparableRequest(_stored_request(call), self._ignored)
+        sent = ComparableRequest(self._request_of(call), self._ignored)
         for index, (recorded, exchange) in enumerate(self.unplayed):
-            if sent.matches(recorded):
+            if sent.matches(recorded, self.is_clock):
                 del self.unplayed[index]
                 return exchange
-        raise CassetteMiss(
-            f"cassette miss: {self._explain(call, sent)}\n"
-            "If that is as it should be, record the item with --droid-record record."
+        raise self._miss(call, sent)
+
+    def _request_of(self, call: Call) -> dict[str, Any]:
+        """Return a call's request in the form of the recorded ones."""
+        return _stored_request(call)
+
+    def _miss(self, call: Call, sent: ComparableRequest) -> CassetteMiss:
+        if self.path.exists():
+            cause = self._explain(call, sent, str(self.path))
+        else:
+            cause = f"the agent called a model, and there is no cassette {self.path}."
+        return CassetteMiss(
+            f"cassette miss: {cause}\n"
+            "If that is as it should be, record the item with --droid-record record. "
+            "--droid-record update pays only for the calls that miss."
         )
 
-    def _explain(self, call: Call, sent: ComparableRequest) -> str:
+    def _explain(self, call: Call, sent: ComparableRequest, source: str) -> str:
         """Say why a call has no answer, and how it differs from its role's next recorded one."""
-        if not self.path.exists():
-            return f"the agent called a model, and there is no cassette {self.path}."
         total = len(self.cassette.calls)
         what = f"call {total - len(self.unplayed) + 1} ({call.role})"
         if not self.unplayed:
-            return f"{what} is one more than the {total} in {self.path}."
+            return f"{what} is one more than the {total} in {source}."
         of_role = [pair for pair in self.unplayed if pair[1].role == call.role]
         expected, _ = (of_role or self.unplayed)[0]
-        return f"{what} is not in {self.path}.\n{sent.difference(expected)}"
+        return f"{what} is not in {source}.\n{sent.difference(expected, self.is_clock)}"

@@ -24,9 +24,15 @@ _MODULE_SETTINGS = {
 }
 
 
-def account_names(real: Mapping[str, str]) -> list[str]:
+def account_names(real: Collection[str]) -> list[str]:
     """Return the names of the variables by which an agent can tell which services it may use."""
     return [name for name in (*KEYS, *AZURE_ENDPOINTS) if name in real]
+
+
+def names_a_service(real: Collection[str]) -> bool:
+    """Say whether these variables hold a key, or the address of a server that may need none."""
+    addresses = [name for dialect in DIALECTS.values() for name in dialect.addresses]
+    return any(name in real for name in (*KEYS, *addresses))
 
 
 def proxy_variables(

@@ -6,7 +6,7 @@ import difflib
 import io
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -20,19 +20,9 @@ from ..core.comparison import (
 )
 from ..core.secrets import mask
 from .images import UNREADABLE, decoded, replace_images
+from .times import TIME, Change, TimeRule, times_in
 
 _IMAGE_MARKER = re.compile(r"<image (\d+x\d+) ([0-9a-f]+)>")
-_MONTH = (
-    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
-    r"|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)"
-)
-_WEEKDAY = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)(?:day|sday|nesday|rsday|urday)?,? "
-#: A time of day or a date, in the forms that Android shows.
-_CLOCK = re.compile(
-    r"(?<!\d)\d{1,2}:\d\d(?::\d\d)?(?:\.\d+)?(?!\d)(?:(?:\s|\\u202f)?[AaPp][Mm]\b)?"
-    r"|\b\d{4}-\d\d-\d\d(?!\d)"
-    rf"|\b(?:{_WEEKDAY})?(?:{_MONTH} +\d{{1,2}}|\d{{1,2}} {_MONTH})\b(?:,? \d{{4}}\b)?"
-)
 #: How much of a difference is shown.
 _DIFF_LINES = 40
 _DIFF_WIDTH = 160
@@ -52,14 +42,14 @@ def _image_marker(encoded: str) -> str:
         return "<image>"
 
 
-def readable(value: Any) -> Any:
+def readable(value: Any, hide_images: Callable[[str], str] = without_images) -> Any:
     """Return JSON data with no secret and no image, and each text of several lines as a list."""
     if isinstance(value, dict):
-        return {key: readable(item) for key, item in value.items()}
+        return {key: readable(item, hide_images) for key, item in value.items()}
     if isinstance(value, list):
-        return [readable(item) for item in value]
+        return [readable(item, hide_images) for item in value]
     if isinstance(value, str):
-        text = mask(without_images(value))
+        text = mask(hide_images(value))
         return text.split("\n") if "\n" in text else text
     return value
 
@@ -70,7 +60,8 @@ class ComparableRequest:
     def __init__(self, request: Any, ignored: Sequence[re.Pattern[str]] = ()) -> None:
         self._ignored = ignored
         self._sketches: list[bytes] = []
-        self._lines = list(self._flatten(request, ""))
+        self._exact_lines = list(self._flatten(request, ""))
+        self._lines = [TIME.sub("<time>", line) for line in self._exact_lines]
 
     def _flatten(self, value: Any, path: str) -> Iterator[str]:
         """Yield a line for each text or other plain value, with the path that leads to it."""
@@ -90,7 +81,7 @@ class ComparableRequest:
             yield f"{path} = {json.dumps(value)}"
 
     def _without_what_may_differ(self, text: str) -> str:
-        """Take secrets, ignored text and times out of a text, and set its sketches aside."""
+        """Take secrets and ignored text out of a text, and set its sketches aside."""
         text = mask(text)
         for pattern in self._ignored:
             text = pattern.sub("", text)
@@ -98,23 +89,42 @@ class ComparableRequest:
             if len(digits) % 2:  # an ignored pattern took some away
                 digits = digits[:-1]
             self._sketches.append(bytes.fromhex(digits))
-        text = _IMAGE_MARKER.sub(r"<image \1>", text)
-        return _CLOCK.sub("<time>", text)
+        return _IMAGE_MARKER.sub(r"<image \1>", text)
 
-    def matches(self, other: ComparableRequest) -> bool:
-        """Whether both ask the same, with images that look alike."""
-        if self._lines != other._lines:
+    def matches(self, recorded: ComparableRequest, is_clock: TimeRule) -> bool:
+        """Whether both ask the same, with images that look alike, but for what clocks show."""
+        if self._lines != recorded._lines or self._lines_with_other_times(recorded, is_clock):
             return False
-        pairs = zip(self._sketches, other._sketches, strict=False)
+        pairs = zip(self._sketches, recorded._sketches, strict=False)
         return all(same_sketch(ours, theirs) for ours, theirs in pairs)
 
-    def difference(self, recorded: ComparableRequest) -> str:
+    def _lines_with_other_times(self, recorded: ComparableRequest, is_clock: TimeRule) -> list[int]:
+        """Return the lines in which a time has changed that is no clock's. All else is equal."""
+        if self._exact_lines == recorded._exact_lines:
+            return []
+        all_recorded = set(times_in("\n".join(recorded._exact_lines)))
+        found = []
+        for number, line in enumerate(self._exact_lines):
+            pairs = zip(times_in(recorded._exact_lines[number]), times_in(line), strict=False)
+            changes = {(old, new) for old, new in pairs if old != new}
+            if not all(is_clock(Change(old, new, all_recorded)) for old, new in changes):
+                found.append(number)
+        return found
+
+    def difference(self, recorded: ComparableRequest, is_clock: TimeRule) -> str:
         """Return the lines that differ from a recorded request, or else the images that do."""
-        if self._lines == recorded._lines:
+        old = list(recorded._lines)
+        new = list(self._lines)
+        if old == new:
+            for number in self._lines_with_other_times(recorded, is_clock):
+                old[number] = recorded._exact_lines[number]
+                new[number] = self._exact_lines[number]
+        if old == new:
             return "\n".join(self._differing_images(recorded))
-        old = _folded(recorded._lines)
-        new = _folded(self._lines)
-        lines = list(difflib.unified_diff(old, new, "recorded", "sent", n=1, lineterm=""))
+        diff = difflib.unified_diff(
+            _folded(old), _folded(new), "recorded", "sent", n=1, lineterm=""
+        )
+        lines = list(diff)
         shown = lines[:_DIFF_LINES]
         if len(lines) > _DIFF_LINES:
             shown.append(f"... and {len(lines) - _DIFF_LINES} more lines")

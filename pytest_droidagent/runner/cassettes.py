@@ -24,7 +24,7 @@ def cassette_path(values: OptionValues, key: Key) -> Path:
 
 def names_to_set(values: OptionValues) -> set[str]:
     """Give the variables that a client needs in order to be built before any item is replayed."""
-    if values[RECORD] not in ("replay", "auto"):
+    if values[RECORD] not in ("replay", "auto", "update"):
         return set()
     found = []
     for path in _folder(values).glob("*/*/*.json"):
@@ -44,7 +44,7 @@ def replays(values: OptionValues, key: Key) -> bool:
 
 def _replayed(values: OptionValues, plan: Iterable[PlannedItem]) -> Iterator[Cassette]:
     for item in plan:
-        if item.task and replays(values, item.key):
+        if item.task and values[RECORD] in ("replay", "auto", "update"):
             path = cassette_path(values, item.key)
             if path.exists():
                 yield Cassette.read(path)

@@ -17,13 +17,14 @@ from ..core.errors import HarnessError, ModelAccountError, ModelError, UsageErro
 from ..models import direct, service
 from ..models.account import Account, RunLimits
 from ..models.calls import Answer, Call
-from ..models.cassette import Cassette, CassetteMiss, Player
-from ..models.environment import ClientEnvironment, proxy_variables
+from ..models.cassette import CassetteMiss
+from ..models.environment import ClientEnvironment, names_a_service, proxy_variables
 from ..models.proxy import ModelProxy, refuse_unknown_address
 from ..models.refusals import account_error_in
-from . import caps, cassettes, options
+from ..models.replies import RecordedReplies
+from . import caps, cassettes, options, replaying
 from .attempt import Attempt, Case
-from .cassettes import cassette_path, replays
+from .cassettes import cassette_path
 from .option import OptionValues
 
 
@@ -101,11 +102,13 @@ class Metering:
     def _environment_for_importing(self) -> AbstractContextManager[object]:
         if not self._is_on:
             return nullcontext()
+        real = self._real_variables()
+        only_replays = self._values[options.RECORD] == "replay"
+        names = cassettes.names_to_set(self._values)
+        if only_replays or not names_a_service(real):
+            names.update(replaying.names_in_recording(self._values))
         variables = proxy_variables(
-            self._standing_address,
-            self._real_variables(),
-            replaying=self._values[options.RECORD] == "replay",
-            recorded_names=cassettes.names_to_set(self._values),
+            self._standing_address, real, replaying=only_replays, recorded_names=names
         )
         return ClientEnvironment(variables)
 
@@ -123,11 +126,7 @@ class Metering:
             yield
             return
         account = Account(self._terms, self._real_variables())
-        if replays(self._values, case.key):
-            path = cassette_path(self._values, case.key)
-            account.player = Player(path, self._values[options.REPLAY_IGNORE])
-        elif self._values[options.RECORD] != "off" and not case.is_extra:
-            account.recording = Cassette(calls=[])
+        replaying.equip(account, self._values, case)
         address = self._proxy.open(account.serve)
         self._test = _MeteredTest(case, account, address, _pointing_at(address, account))
         try:
@@ -185,6 +184,8 @@ class Metering:
         # A black box's turn is counted when it acts, and any other agent's as it begins.
         turns_ahead = 1 if is_black_box(agent) else 0
         account.log.current_step = lambda: live.turn + turns_ahead
+        if account.player:
+            replaying.watch_clocks(account.player, test.case, live)
         cut_short = False
         try:
             with (
@@ -203,9 +204,9 @@ class Metering:
         finally:
             _write_into_episode(test, live, cut_short=cut_short)
             test.episodes += 1
-        if account.miss:
-            first_line = str(account.miss).partition("\n")[0]
-            raise type(account.miss)(first_line)
+        if self.cassette_miss:
+            first_line = str(self.cassette_miss).partition("\n")[0]
+            raise CassetteMiss(first_line)
         if account.out_of_tokens:
             raise CutShort("tokens")
         live.raise_fault()
@@ -213,7 +214,9 @@ class Metering:
     @property
     def cassette_miss(self) -> CassetteMiss | None:
         """The call of the test in progress that its cassette did not hold, if there was one."""
-        return self._test.account.miss if self._test else None
+        if self._test is None or isinstance(self._test.account.player, RecordedReplies):
+            return None
+        return self._test.account.miss
 
     def note_what_was_not_seen(self, episode: Episode) -> None:
         """Add a note for each cap that was not enforced, and if there was nothing to record."""
@@ -237,6 +240,9 @@ class Metering:
         test = self._test
         if test is None or not (test.account.recording and test.account.recording.calls):
             return
+        player = test.account.player
+        if player and not (player.unplayed or test.account.live_calls):
+            return  # it is as it was
         path = cassette_path(self._values, test.case.key)
         try:
             test.account.recording.write(path, test.case.key)
@@ -245,7 +251,7 @@ class Metering:
 
 
 def _pointing_at(address: str, account: Account) -> ClientEnvironment:
-    if account.player is None:
+    if account.player is None or (account.goes_live and names_a_service(account.variables)):
         return ClientEnvironment(proxy_variables(address, account.variables, replaying=False))
     cassette = account.player.cassette
     variables = proxy_variables(
@@ -260,7 +266,7 @@ def _pointing_at(address: str, account: Account) -> ClientEnvironment:
 
 def _barring_live_calls(account: Account) -> AbstractContextManager[None]:
     """In a replay, make a miss of each try to reach a service without the proxy."""
-    if account.player is None:
+    if not account.only_replays:
         return nullcontext()
     return direct.barring(direct.service_addresses(account.variables), account.note_direct_call)
 
@@ -269,6 +275,8 @@ def _pass_on_trouble(account: Account, live: LiveEpisode) -> None:
     """End the episode at the next turn, whether or not the agent heeds a refused call."""
     live.outage = account.outage
     live.fault = live.fault or account.stop
+    if account.miss and isinstance(account.player, RecordedReplies):
+        live.part(str(account.miss), account.missed_at)
     if live.ending:
         return
     if account.miss:
@@ -283,21 +291,9 @@ def _write_into_episode(test: _MeteredTest, live: LiveEpisode, *, cut_short: boo
     episode = live.episode
     meter = account.close(cut_short=cut_short or live.ending in ("steps", "tokens", "time"))
     meter.write(episode)
+    replaying.restore_seconds(account, episode, test.episodes)
     if account.recording:
         for step in episode.steps:  # so that a replay comes to the very same score
             step.seconds = round(step.seconds, 3)
         account.recording.step_seconds.append([step.seconds for step in episode.steps])
         account.recording.observation = live.device.info.observation
-    player = account.player
-    if player is None or not player.cassette.calls:
-        return
-    recorded_calls = len(player.cassette.calls)
-    replayed_calls = recorded_calls - len(player.unplayed)
-    episode.notes.append(f"{replayed_calls} of {recorded_calls} recorded calls were replayed.")
-    times = player.cassette.step_seconds
-    recorded_seconds = times[test.episodes] if test.episodes < len(times) else []
-    if replayed_calls and len(recorded_seconds) == len(episode.steps):
-        for step, seconds in zip(episode.steps, recorded_seconds, strict=True):
-            step.seconds = seconds
-    elif episode.steps:
-        episode.steps[-1].seconds += meter.seconds

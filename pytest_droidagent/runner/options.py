@@ -288,9 +288,9 @@ PRICE: Option[Prices] = Option(
 RECORD = Option(
     "record",
     "MODE",
-    "record model calls, replay them, or auto: replay the items that have a cassette and record "
-    "the others. Default: off.",
-    one_of("record", "replay", "auto", "off"),
+    "record model calls, replay them, auto: replay the items that have a cassette and record the "
+    "others, or update: record again only the calls that miss. Default: off.",
+    one_of("record", "replay", "auto", "off", "update"),
     "off",
     shapes_episode=True,
 )

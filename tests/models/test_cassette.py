@@ -5,15 +5,19 @@ import io
 import json
 import random
 import re
+from datetime import datetime
 
 import pytest
 from PIL import ImageDraw
 
+from pytest_droidagent.core import hierarchy
 from pytest_droidagent.core.episode import Key
 from pytest_droidagent.core.errors import UsageError
+from pytest_droidagent.core.screen import Screen
 from pytest_droidagent.models.calls import Answer, Call
 from pytest_droidagent.models.cassette import Cassette, CassetteMiss, Exchange, Player, path_of
 from pytest_droidagent.models.dialects import DIALECTS
+from pytest_droidagent.models.times import AnyButTheTasks, ClocksAlone, Period
 
 KEY = Key("builtin", "test_agent.py::test_agent", "SystemWifiTurnOn", 0)
 
@@ -61,6 +65,64 @@ def recorded(tmp_path):
 def test_a_clock_may_tick(recorded, then, now):
     player = recorded(asking(f"0. text={then}\n1. Settings"))
     assert player.play(asking(f"0. text={now}\n1. Settings")).response == {"n": 0}
+
+
+def screen_with(**texts):
+    nodes = "".join(
+        f'<node text="{text}" resource-id="app:id/{name}" bounds="[0,0][9,9]"/>'
+        for name, text in texts.items()
+    )
+    return Screen(hierarchy.parse(f"<hierarchy>{nodes}</hierarchy>".encode()))
+
+
+def is_answered(player, text):
+    try:
+        player.play(asking(text))
+    except CassetteMiss:
+        return False
+    return True
+
+
+NOW = [Period(datetime(2023, 10, 15, 15, 34), seconds=60)]
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "task", "answered"),
+    [
+        ("Wake me at 7:30 AM", "Wake me at 9:45 PM", "Wake me at 9:45 PM", False),
+        ("Meet on Oct 20", "Meet on Oct 21", "Meet on Oct 21", False),
+        ("due=2023-10-20", "due=2023-10-21", '{"due": "2023-10-21"}', False),
+        ("Set 3:00 PM", "Set 3:34 PM", "Set 3:34 PM", False),  # though it is 3:34 PM now
+        ("Set 3:34 PM. It is 1:00 PM", "Set 3:34 PM. It is 3:34 PM", "Set 3:34 PM", True),
+        ("Set 7:30 AM. It is 1:00", "Set 7:30 AM. It is 2:00", "Set 7:30 AM", True),
+        ("alarm 6:00 AM", "alarm 6:15 AM", "", False),  # on the screen
+        ("saved 10:02", "saved 15:30", "", True),  # on the screen, stamped by the set-up
+        ("stopwatch 00:01.10", "stopwatch 00:04.25", "", True),
+    ],
+)
+def test_a_cassette_never_ignores_the_tasks_own_values(recorded, then, now, task, answered):
+    player = recorded(asking(then))
+    screen = screen_with(alarm="6:15\u202fAM", saved="15:30", stopwatch="00:04.25")
+    player.is_clock = AnyButTheTasks(task, lambda: [screen], lambda: NOW)
+    assert is_answered(player, now) == answered
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "answered"),
+    [
+        ("Now: 2023-01-02 09:00:07", "Now: 2023-10-15 15:33:20", True),
+        ("Mon, Jan 2, 9:00 AM", "Sun, Oct 15, 3:34 PM", True),
+        ("clock 8:14", "clock 8:15", True),
+        ("By default, use 9:00", "By default, use 10:00", False),
+        ("By default, use 8:00", "By default, use 15:34", False),
+        ("9:00 AM", "3:34 AM", False),
+    ],
+)
+def test_a_stored_run_ignores_only_what_a_clock_showed(recorded, then, now, answered):
+    player = recorded(asking(then))
+    before = [Period(datetime(2023, 1, 2, 9, 1), seconds=60)]
+    player.is_clock = ClocksAlone(lambda: [screen_with(clock="8:15")], before, lambda: NOW)
+    assert is_answered(player, now) == answered
 
 
 @pytest.mark.parametrize("kind", ["png", "jpeg"])

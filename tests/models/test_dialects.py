@@ -19,6 +19,7 @@ from pytest_droidagent.models.cassette import Cassette
 from pytest_droidagent.models.dialects import DIALECTS
 from pytest_droidagent.models.environment import KEYS, ClientEnvironment, proxy_variables
 from pytest_droidagent.models.proxy import ModelProxy
+from pytest_droidagent.models.replies import RecordedReplies
 from tests.support import vendors
 from tests.support.model_server import KEY, ModelServer, Raw
 from tests.support.vendor_agents import AGENTS
@@ -226,6 +227,60 @@ def test_the_log_stores_each_image_once_and_no_secret(server, connect, png, tmp_
     assert [path.read_bytes() for path in folder.glob("images/*")] == [png]
     text = (folder / "calls.jsonl").read_text()
     assert (text.count("<image images/000.png>"), text.count("Type ***")) == (2, 2)
+
+
+@every_vendor
+def test_the_log_answers_the_same_requests_again(server, connect, png, tmp_path, vendor):
+    live = connect(naming(server, vendor))
+    for streamed in (False, True):
+        AGENTS[vendor]().ask("Where?", png, streamed)
+    live.log.write(tmp_path / "episode", [])
+    assert KEY not in (tmp_path / "episode/calls.jsonl").read_text()
+
+    replay = connect(naming(server, vendor))
+    replay.player = RecordedReplies([tmp_path / "episode"])
+    assert replay.player.cassette.names_to_set == [vendors.VARIABLES[vendor][1]]
+    for streamed in (True, False):
+        assert AGENTS[vendor]().ask("Where?", png, streamed) == "Settings"
+    assert (settled(replay).usage, len(server.calls)) == (settled(live).usage, 2)
+
+
+@pytest.mark.parametrize(("pixel", "live_calls"), [((30, 1), 0), ((30, 60), 1)])
+def test_a_logged_image_may_differ_only_in_the_status_bar(
+    server, connect, png, tmp_path, pixel, live_calls
+):
+    live = connect(naming(server, "openai"))
+    AGENTS["openai"]().ask("Where?", png, False)
+    live.log.write(tmp_path / "episode", [])
+    image = Image.open(tmp_path / "noise.png")
+    image.putpixel(pixel, image.getpixel(pixel) ^ 1)
+    image.save(tmp_path / "other.png")
+
+    replay = connect(naming(server, "openai"))
+    replay.player = RecordedReplies([tmp_path / "episode"])
+    replay.goes_live = True
+    AGENTS["openai"]().ask("Where?", (tmp_path / "other.png").read_bytes(), False)
+    assert (replay.live_calls, len(server.calls)) == (live_calls, 1 + live_calls)
+
+
+def test_the_log_answers_embeddings_and_other_calls_but_no_outage(server, connect, tmp_path):
+    def ask():
+        client = openai.OpenAI(max_retries=1)
+        vector = client.embeddings.create(model="m", input="a", encoding_format="float")
+        return vector.data[0].embedding, client.moderations.create(input="a").id
+
+    answers = [
+        Raw({"error": {"message": "busy"}}, 429, {"retry-after-ms": "1"}),
+        Raw({"data": [{"embedding": [0.25, 0.5]}], "usage": {"prompt_tokens": 1}}),
+        Raw({"id": "harmless"}),
+    ]
+    server.answer = lambda call: answers.pop(0)
+    live = connect(naming(server, "openai"))
+    assert ask() == ([0.25, 0.5], "harmless")
+    live.log.write(tmp_path, [])
+    replay = connect(naming(server, "openai"))
+    replay.player = RecordedReplies([tmp_path])
+    assert (ask(), replay.player.unplayed) == (([0.25, 0.5], "harmless"), [])
 
 
 def test_the_log_is_written_as_its_sample_is(fixtures, tmp_path):

@@ -31,6 +31,12 @@ class Asking:
         self.messages.append({"role": "assistant", "content": reply})
         return {"action_type": "click", "index": screen.find(text=reply).index}
 
+class AskingOnce(Asking):
+    def step(self, goal, screen):
+        self.messages[0]["content"] = goal
+        self.ask()
+        return {"action_type": "status", "goal_status": "complete"}
+
 class Swallowing(Asking):
     "It knows the way, and so would succeed with no model."
     def ask(self):
@@ -199,6 +205,40 @@ def test_auto_records_then_replays_with_the_recorded_latency(project, server, mo
     (replayed,) = project.metrics()
     assert replayed["components"]["latency"] == -2.5
     assert (replayed["usage"], len(server.calls)) == (recorded["usage"], 5)
+
+
+def test_update_pays_only_for_the_calls_that_miss(project, server, monkeypatch):
+    project.run(WIFI, "--droid-record=update").assert_outcomes(passed=1)
+    (cassette,) = project.path.glob("cassettes/builtin/*/SystemWifiTurnOn-0.json")
+    written = cassette.stat().st_mtime_ns
+    project.run(WIFI, "--droid-record=update").assert_outcomes(passed=1)
+    assert (len(server.calls), cassette.stat().st_mtime_ns) == (5, written)
+
+    data = json.loads(cassette.read_text())
+    data["calls"][2]["request"]["body"]["model"] = "an older model"
+    cassette.write_text(json.dumps(data))
+    project.run(WIFI, "--droid-record=update").assert_outcomes(passed=1)
+    assert (len(server.calls), "an older model" in cassette.read_text()) == (6, False)
+    forget_the_service(monkeypatch)
+    project.run(WIFI, "--droid-record=replay").assert_outcomes(passed=1)
+
+
+def test_a_goal_with_another_time_is_a_miss(project, server):
+    suite = """
+    from pytest_droidagent import Task
+
+    class Alarm(Task):
+        goal = "Set an alarm for {}."
+        def check(self, device):
+            return True
+    """
+    project.configure(droid_agent="agents:AskingOnce", droid_suite="alarms")
+    project.write("alarms.py", suite.format("7:30 AM"))
+    project.run("--droid-record=record").assert_outcomes(passed=1)
+    project.write("alarms.py", suite.format("9:45 PM") + "\n")
+    result = project.run("--droid-record=replay")
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["*-body.messages*7:30 AM.", "*+body.messages*9:45 PM."])
 
 
 def test_an_agent_on_azure_is_replayed_with_none_of_its_variables(project, server, monkeypatch):
