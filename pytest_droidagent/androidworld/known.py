@@ -16,16 +16,30 @@ ALREADY_DONE = frozenset(
     )
 )
 
+#: The task whose second app only its instance names.
+NAMES_AN_APP = "TurnOnWifiAndOpenApp"
 #: The simulated phone's edition, which baselines record. Raise it when an app brings new tasks.
 SIMULATOR_EDITION = 2
 #: For each edition after the first, how the names of the tasks that it brought begin.
 _TASKS_BY_EDITION = {2: ("MarkorCreateNoteAndSms", "Recipe", "SimpleCalendar", "SimpleSms")}
+#: How the names of the tasks begin for which the simulated phone lacks an app.
+_LACKING_AN_APP = (
+    *("AudioRecorder", "Browser", "Camera", "Clock", "ExpenseAddMultipleFromGallery"),
+    *("MarkorCreateNoteFromClipboard", "MarkorTranscribe", "Notes", "OpenApp", "OsmAnd"),
+    *("RecipeAddMultipleRecipesFromImage", "Retro", "SaveCopyOfReceipt", "SimpleDraw"),
+    *("SimpleSmsSendClipboardContent", "SportsTracker", "SystemCopyToClipboard", "Tasks", "Vlc"),
+)
 
 
-def simulator_edition_of(suite: str, task: str) -> int:
+def simulator_lacks(task: str) -> bool:
+    """Tell whether the simulated phone lacks one of a task's apps."""
+    return task.startswith(_LACKING_AN_APP)
+
+
+def simulator_edition_of(task: str) -> int:
     """Return the first edition of the simulated phone that can run a task that runs today."""
     for edition, beginnings in _TASKS_BY_EDITION.items():
-        if suite in FAMILIES and task.startswith(beginnings):
+        if task.startswith(beginnings):
             return edition
     return 1
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..tasks.instance import TaskInstance, TaskSpec, instance_seed
-from . import hints, solutions
+from . import hints, known, solutions
 from .loading import load
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ class UpstreamInstance(TaskInstance):
             self.spec.source.set_device_time(self.env)
             params = self.spec.source.generate_random_params()
             params["seed"] = seed
-            if self.name == "TurnOnWifiAndOpenApp":  # whose second app only the instance names
+            if self.name == known.NAMES_AN_APP:
                 self.spec = replace(self.spec, apps=(*self.spec.apps, params["app_name"]))
                 self.require_apps()
             self.task = self.spec.source(params)

@@ -15,9 +15,9 @@ from ..core.words import listed, plural
 from ..storage.results.conditions import differences
 from ..storage.results.result_set import ResultSet, TaskResults
 from . import reach
-from .added_tasks import came_with_upgrade
 from .pairs import Pair, Pairing
 from .rules import Rules
+from .simulated import came_with_upgrade, may_be_skipped
 
 #: The share of episodes that may error without making the verdict inconclusive.
 MAX_ERRORS = 0.1
@@ -95,10 +95,11 @@ class Coverage:
 
     def _doubts_about_tasks(self) -> list[str]:
         found = []
+        skipped = [key for key in self._unplayed if not self._may_be_skipped(key)]
         if self._unplayed and self._candidate.stopped:
             found.append(f"Planned trials were not played, of {_names(self._unplayed)}.")
-        elif self._unplayed:
-            found.append(f"Trials were selected, but skipped: {_names(self._unplayed)}.")
+        elif skipped:
+            found.append(f"Trials were selected, but skipped: {_names(skipped)}.")
         untested = [key for key in self._only_errored() if self._needs_result(key)]
         if untested:
             found.append(f"Not tested, as every episode errored: {_names(untested)}.")
@@ -110,6 +111,10 @@ class Coverage:
                     "Save it again with more trials."
                 )
         return found
+
+    def _may_be_skipped(self, key: TaskKey) -> bool:
+        task = self._candidate.tasks.get(key)
+        return bool(self._baseline and task and may_be_skipped(self._baseline, key, task))
 
     def _doubts_about_baseline(self, baseline: ResultSet) -> list[str]:
         candidate = self._candidate

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from ..core.result import TaskKey, Trial
 from ..storage.results.result_set import ResultSet, TaskResults
-from .added_tasks import came_with_upgrade
+from .simulated import came_with_upgrade
 
 
 @dataclass

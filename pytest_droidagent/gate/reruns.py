@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ..core.result import Result, TaskKey, Trial, final
 from ..storage.results.result_set import ResultSet, by_task
-from . import added_tasks, tasks, wording
+from . import simulated, tasks, wording
 from .confirmation import Confirmation, start_confirmations
 from .pairs import Pair, Pairing
 from .rules import Rules
@@ -104,8 +104,8 @@ def rule_on(
     ``complete`` says whether all the task's first trials are in. The strict mode judges each
     trial alone, so there ``results`` are only those of one trial.
     """
-    if results and added_tasks.came_with_upgrade(baseline, results[-1].task_key.of_test):
-        return Ruling(excuse=added_tasks.REASON)
+    if results and simulated.came_with_upgrade(baseline, results[-1].task_key.of_test):
+        return Ruling(excuse=simulated.UPGRADE_EXCUSE)
     pairs = _comparable_pairs(baseline, results)
     if not pairs:
         return Ruling()

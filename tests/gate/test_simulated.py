@@ -1,4 +1,4 @@
-"""A task that an upgrade made playable may fail; one that the user added may not."""
+"""Tasks that the simulated phone has gained may fail, and those that it lacks may be skipped."""
 
 import json
 from dataclasses import replace
@@ -72,3 +72,33 @@ def test_the_edition_changes_only_when_the_whole_file_is_saved_again(tmp_path):
     assert read_baseline(path).conditions.simulator_edition == 1
     save_baseline(path, results(TODAY, [OLD, other]))
     assert json.loads(path.read_text())["settings"]["simulator_edition"] == SIMULATOR_EDITION
+
+
+def verdict_with_skips(name, played, baseline):
+    run = results(baseline.conditions, [OLD])
+    run.tasks[OLD._replace(task=name)] = TaskResults([Trial(0, True, True, 90)] * played, missing=1)
+    return judge(baseline, run, Rules())
+
+
+@pytest.mark.parametrize(
+    ("name", "played", "in_baseline", "expected"),
+    [
+        ("OpenAppTaskEval", 0, False, "pass"),
+        ("TurnOnWifiAndOpenApp", 0, False, "pass"),
+        ("TurnOnWifiAndOpenApp", 1, True, "pass"),
+        ("TurnOnWifiAndOpenApp", 0, True, "inconclusive"),
+        ("SystemWifiTurnOnVerify", 1, True, "inconclusive"),
+        ("MarkorCreateNote", 0, False, "inconclusive"),
+        (ADDED.task, 0, False, "inconclusive"),
+    ],
+)
+def test_only_what_the_phone_cannot_run_may_be_skipped(name, played, in_baseline, expected):
+    saved = [OLD, OLD._replace(task=name)] if in_baseline else [OLD]
+    verdict = verdict_with_skips(name, played, results(TODAY, saved))
+    assert verdict.verdict == expected
+    assert f"Not played: {name}." in verdict.headline
+
+
+def test_on_an_emulator_nothing_may_be_skipped():
+    baseline = results(replace(TODAY, devices=("emulator",)), [OLD])
+    assert verdict_with_skips("OpenAppTaskEval", 0, baseline).verdict == "inconclusive"
