@@ -14,6 +14,7 @@ sys.path.append(str(Path(__file__).resolve().parents[2]))  # for the stand-ins o
 
 import at_scale
 import beside_upstream
+import on_recording
 import stepping
 
 #: These take the ways to observe as well as a folder.
@@ -24,6 +25,7 @@ OTHERS = {
     "scheduling": at_scale.scheduling,
     "startup": at_scale.startup,
     "scale": at_scale.scale,
+    "recorded": on_recording.recorded,
 }
 GROUPS = [*BY_METHOD, *OTHERS]
 

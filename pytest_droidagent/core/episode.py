@@ -174,6 +174,8 @@ class Episode(EpisodeFacts):
     #: The packages installed at the end, where known.
     packages: list[str] | None = None
     traceback: str | None = None
+    #: Of a black box: whether the device's plain dumps had hints, where known.
+    dumps_have_hints: bool | None = field(default=None, kw_only=True)
     #: The episode's folder.
     trace: Path | None = None
 

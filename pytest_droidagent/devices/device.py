@@ -100,6 +100,11 @@ class Device:
             self.read_screen()
         return bool(self._dumps.has_hints)
 
+    @property
+    def dumps_have_hints(self) -> bool | None:
+        """Whether plain dumps have the attribute ``hint``; ``None`` if none has been taken."""
+        return self._dumps.has_hints
+
     def observe(self) -> Screen:
         """Return the screen, once it has settled."""
         if self._requires_trees:

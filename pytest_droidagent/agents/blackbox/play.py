@@ -65,6 +65,7 @@ def play(
         if not live.fault:
             recorder.remove_scratch_files()
             recorder.conclude(done=done)
+            live.episode.dumps_have_hints = live.device.dumps_have_hints
 
 
 def _briefing(live: LiveEpisode, adb: str, port: int, workdir: Path) -> Briefing:

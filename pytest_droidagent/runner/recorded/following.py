@@ -49,6 +49,9 @@ class Follower:
 
     @cached_property
     def has_hints(self) -> bool:
+        """Whether the recorded device's dumps had hints."""
+        if self._own.dumps_have_hints is not None:
+            return self._own.dumps_have_hints
         return any(node.hint for screen in self._own.screens for node in screen.nodes)
 
     @cached_property
