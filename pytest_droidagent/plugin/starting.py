@@ -9,8 +9,9 @@ from typing import Any
 import pytest
 
 from ..core.errors import UsageError
+from ..core.words import listed
 from ..models import service
-from ..runner import checks
+from ..runner import checks, sources
 from ..runner.controller import Controller
 from ..runner.messages import Ask, Collected, decode_collected, encode_collected
 from ..runner.plan import PlannedItem, settings_of
@@ -142,3 +143,7 @@ def _start_controller(
 def _show_header(config: pytest.Config, plan: Sequence[PlannedItem]) -> None:
     settings = settings_of(values_of(config), {item.agent for item in plan})
     terminal.add_to_header(config, terminal.describe_settings(settings))
+    recording = sources.recording_of(values_of(config))
+    if recording and recording.errored:
+        errored = listed([f"{each.task}-{each.trial}" for each in recording.errored], 5)
+        terminal.add_to_header(config, f"left out, as they errored in the recording: {errored}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -17,6 +17,8 @@ from .traces import each_trace, is_trace, read_trace
 
 #: The suite of a trace that names none.
 IMPORTED = "recorded"
+#: Why a screen is partial, if its file was deleted, as to make an artifact smaller.
+NOT_KEPT = "its screenshot was not kept"
 
 
 class Recording:
@@ -25,11 +27,14 @@ class Recording:
     The ``trace`` of these results is a whole path.
     """
 
-    def __init__(self, results: Iterable[Result]) -> None:
+    def __init__(self, results: Sequence[Result]) -> None:
         #: Each recorded trial. The gate's reruns are not among them.
         self.results: list[Result] = []
         self._by_task: dict[str, list[Result]] = {}
-        for result in sorted(results, key=lambda result: result.is_extra):
+        #: The trials that broke when they were recorded, and so cannot be played.
+        self.errored = [each for each in results if each.outcome == "error" and not each.is_extra]
+        judged = [result for result in results if result.outcome != "error"]
+        for result in sorted(judged, key=lambda result: result.is_extra):
             self._by_task.setdefault(result.task, []).append(result)
             if not result.is_extra:
                 self.results.append(result)
@@ -53,7 +58,14 @@ class Recording:
     def episode(self, result: Result) -> Episode:
         """Read the episode behind a result, or raise ``UsageError``."""
         folder = self.folder_of(result)
-        return read_episode(folder) if folder else read_trace(Path(str(result.trace)))
+        if folder is None:
+            return read_trace(Path(str(result.trace)))
+        episode = read_episode(folder)
+        for screen in episode.screens:
+            if isinstance(screen.screenshot, Path) and not screen.screenshot.exists():
+                screen.screenshot = None
+                screen.partial = NOT_KEPT
+        return episode
 
 
 def open_recording(*paths: Path) -> Recording:
@@ -80,12 +92,12 @@ def _open(paths_with_times: tuple[tuple[Path, int], ...]) -> Recording:
         found = _of_run(path) if holds_runs or (path / SUMMARY).exists() else _of_traces(path)
         if any(result.device.kind == "recorded" for result in found):
             raise UsageError(f"{path} was itself played on a recording. Name a run on a device.")
-        judged = [result for result in found if result.outcome != "error"]
+        judged = [result for result in found if result.outcome != "error" and not result.is_extra]
         if not judged:
             raise UsageError(f"{path} has no episode that was played to a result")
         if not any(Path(str(result.trace)).exists() for result in judged):
             raise UsageError(f"{path} has no screens: its folder episodes is missing or empty")
-        results += judged
+        results += found
     return Recording(results)
 
 

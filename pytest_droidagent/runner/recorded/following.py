@@ -16,6 +16,7 @@ from ...core.score import Scoring
 from ...core.screen import Screen
 from ...core.secrets import mask
 from ...simulator.ui.view import HEIGHT, WIDTH
+from ...storage.recording import NOT_KEPT
 from . import partings
 from .moves import as_invalid, is_very_same, moves_of
 from .walk import Place, Track, agreeing, places_after, screens_agree
@@ -43,8 +44,8 @@ class Follower:
         #: Where the agent is, after the steps that have been ``_taken``. The first place is shown.
         self._places = [Place(self._tracks[0])]
         self._taken = 0
-        #: What the agent wanted to see and the recording lacks: at its latest look, and at any.
-        self._lacking = ""
+        #: Whether the recording lacked what the agent looked for: at its latest look, and at any.
+        self._is_lacking = False
         self._was_ever_lacking = False
 
     @cached_property
@@ -79,8 +80,8 @@ class Follower:
             yield
         except (Exception, SystemExit):
             self._catch_up(to_the_end=True)
-            if self._lacking:  # then the fault may be the recording's
-                live.part(f"The agent raised on a screen whose {self._lacking} was not recorded.")
+            if self._is_lacking:  # then the fault may be the recording's
+                live.part("The agent raised on a screen that the recording does not have in full.")
             raise
         finally:
             self._is_playing = False
@@ -116,14 +117,17 @@ class Follower:
             )
 
     def _catch_up(self, *, to_the_end: bool) -> None:
-        """Take the agent's new steps. A black box's typing is left open, as it may go on."""
+        """Take the agent's new steps. Until the end, the last is left if it may yet change.
+
+        A black box may go on typing, and an android_world agent's answer comes after its claim.
+        """
         live = self._live
         if live is None:
             return
         with self._lock:
             steps = live.episode.steps
             count = len(steps)
-            if not to_the_end and self._is_typing(steps):
+            if not to_the_end and (self._is_typing(steps) or _is_claim(steps[-1])):
                 count -= 1
             while self._taken < count and not live.episode.parting:
                 if not self._take(live.episode) and not self._start_again_with_kin():
@@ -166,7 +170,7 @@ class Follower:
         if step.error and not step.other_commands:
             return refused or self._places  # it sent nothing, so the screen stays
         reached = places_after(self._places, moves_of(step, episode.screens[self._taken]))
-        if step.action and step.action.action_type == "status":
+        if _is_claim(step):
             return self._places_at_claim(reached, episode)
         if self.is_black_box:
             return [place for place in reached if not place.is_inside_text]
@@ -198,8 +202,8 @@ class Follower:
             if screen.screenshot is None:
                 screen.size = self._size
             if needs:
-                self._lacking = needs if _lacks(screen, needs) else ""
-                self._was_ever_lacking = self._was_ever_lacking or bool(self._lacking)
+                self._is_lacking = _lacks(screen, needs)
+                self._was_ever_lacking = self._was_ever_lacking or self._is_lacking
             return screen
 
     def _shown(self) -> Screen:
@@ -256,9 +260,17 @@ class Follower:
         return all(is_very_same(*each) for each in taken)
 
 
+def _is_claim(step: Step) -> bool:
+    return step.action is not None and step.action.action_type == "status"
+
+
 def _lacks(screen: Screen, needs: str) -> bool:
-    has = {"tree": bool(screen.roots), "screenshot": screen.screenshot is not None}
-    return not has.get(needs, any(has.values()))
+    """Whether the recording lacks what a look at the screen needs."""
+    if needs == "tree":
+        return not screen.roots
+    if needs == "screenshot":
+        return screen.screenshot is None
+    return screen.partial == NOT_KEPT or (screen.screenshot is None and not screen.roots)
 
 
 def _checked(episode: Episode) -> float | None:

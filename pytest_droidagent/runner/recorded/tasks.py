@@ -66,4 +66,4 @@ class RecordedInstance(TaskInstance):
     def solution(self) -> Iterable[Move]:
         """Return the recorded actions."""
         actions = [stage.step.action for stage in Track(self.device.recorded).stages]
-        return [action for action in actions if action]
+        return [action.to_dict() for action in actions if action]
