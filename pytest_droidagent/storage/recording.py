@@ -76,9 +76,8 @@ def open_recording(*paths: Path) -> Recording:
 def _with_time(path: Path) -> tuple[Path, int]:
     """Return the whole path of the run or trace that a user means, and when it last changed."""
     path = path.parent if path.name == EPISODE else folder_of(path)
-    changing = path / METRICS if (path / METRICS).exists() else path
     try:
-        return path.absolute(), changing.stat().st_mtime_ns
+        return path.absolute(), max(each.stat().st_mtime_ns for each in (path, *path.glob(METRICS)))
     except OSError as error:
         raise UsageError(f"cannot read the recording {path}: {error.strerror}") from None
 
