@@ -1,10 +1,10 @@
-"""How often the gate cries wolf and how often it catches a regression, beside two naive gates.
+"""How often the gate cries wolf, how often it catches a regression, and what that costs.
 
-Each run draws a suite of 116 tasks, a 5-trial baseline and a 1-trial candidate, and plays the
-reruns that the gate asks for. Only the episodes are simulated: the decisions are the gate's own
+Each run draws a suite, a baseline and a 1-trial candidate, and plays the reruns and the further
+rounds that the gate asks for. Only the episodes are simulated: the decisions are the gate's own
 code. An inconclusive verdict fails a CI job, so it counts as an alarm.
 
-    python benchmarks/gate_error_rates.py [--runs 2000] [CASE ...]
+    python benchmarks/gate_error_rates.py [--runs 2000] [--trials 10 5] [--detect 5] [CASE ...]
 """
 
 from __future__ import annotations
@@ -14,9 +14,11 @@ import random
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from statistics import fmean
 
 from pytest_droidagent.core.result import TaskKey, Trial
+from pytest_droidagent.gate import instances, rounds, whole_suite
 from pytest_droidagent.gate.judge import judge
 from pytest_droidagent.gate.pairs import Pair
 from pytest_droidagent.gate.reruns import reruns_of_pairs
@@ -25,146 +27,248 @@ from pytest_droidagent.storage.results.result_set import ResultSet, TaskResults
 
 TASKS = 116
 TRIALS = 5
-RULES = Rules(max_reruns=RERUNS, tasks=TASKS)
+
+#: The pass rate of each instance of each task.
+Rates = list[list[float]]
 
 
 @dataclass
 class World:
-    """The pass rate of each task's instances, before the change and after it."""
+    """The true pass rates, before the change and after it."""
 
-    before: list[list[float]]
-    after: list[list[float]]
+    before: Rates
+    after: Rates
     #: The task that the gate should name.
     culprit: int | None = None
     #: The scores' standard deviation, and what the culprit's lose.
     noise: float = 0
     loss: float = 0
+    #: Whether the first trials are spread over the instances, as by ``--droid-rotate``.
+    rotates: bool = False
 
 
-def _rates(rng: random.Random) -> list[list[float]]:
+def draw_rates(rng: random.Random, trials: int, tasks: int = TASKS) -> Rates:
     """Draw a pass rate for each task, which all its instances share."""
-    return [[rng.betavariate(0.35, 0.25)] * TRIALS for _ in range(TASKS)]
+    return [[rng.betavariate(0.35, 0.25)] * trials for _ in range(tasks)]
 
 
-def _same(rates: list[list[float]], noise: float = 0) -> World:
+def same(rates: Rates, noise: float = 0) -> World:
     return World(rates, rates, noise=noise)
 
 
-def _one_falls(rng: random.Random, to: float | None, noise: float = 0, loss: float = 0) -> World:
-    before = _rates(rng)
+def scaled(before: Rates, points: float) -> World:
+    """Return a world in which each task loses the same share of its passes."""
+    scale = max(0, 1 - points / 100 / fmean(rates[0] for rates in before))
+    return World(before, [[rates[0] * scale] * len(rates) for rates in before])
+
+
+def shifted(before: Rates, points: float) -> World:
+    """Return a world in which each task's odds fall by the same factor."""
+    old = [rates[0] for rates in before]
+    low, high = 0.0, 1.0
+    for _ in range(14):
+        factor = (low + high) / 2
+        new = [rate * factor / (rate * factor + 1 - rate) for rate in old]
+        if fmean(old) - fmean(new) > points / 100:
+            low = factor
+        else:
+            high = factor
+    return World(before, [[rate] * len(before[0]) for rate in new])
+
+
+def _one_falls(rng: random.Random, trials: int, to: float | None, loss: float = 0) -> World:
+    before = draw_rates(rng, trials)
     culprit = rng.choice([task for task, rates in enumerate(before) if rates[0] > 0.95])
     after = list(before)
     if to is not None:
-        after[culprit] = [to] * TRIALS
-    return World(before, after, culprit, noise, loss)
+        after[culprit] = [to] * trials
+    return World(before, after, culprit, noise=3 if loss else 0, loss=loss)
 
 
-def _all_fall(rng: random.Random, points: float) -> World:
-    before = _rates(rng)
-    scale = 1 - points / 100 / fmean(rates[0] for rates in before)
-    return World(before, [[rate * scale for rate in rates] for rates in before])
-
-
-def _instance_luck(rng: random.Random, rate: Callable[[float], float]) -> World:
+def _instance_luck(rng: random.Random, trials: int, rate: Callable[[float], float]) -> World:
     """Return an unchanged world in which ``rate`` draws each instance's rate from its task's."""
-    return _same([[rate(mean) for mean in rates] for rates in _rates(rng)])
+    return same([[rate(mean) for mean in rates] for rates in draw_rates(rng, trials)])
 
 
 def _rate_around(rng: random.Random, mean: float) -> float:
     return rng.betavariate(mean + 1e-3, 1 - mean + 1e-3)
 
 
-CASES: dict[str, tuple[str, Callable[[random.Random], World]]] = {
-    "unchanged": ("Unchanged agent", lambda rng: _same(_rates(rng))),
-    "coins": ("Unchanged, every task a coin flip", lambda rng: _same([[0.5] * TRIALS] * TASKS)),
-    "worst": ("Unchanged, every task passes 30%", lambda rng: _same([[0.3] * TRIALS] * TASKS)),
+def _bug_on_instances(rng: random.Random, trials: int, *, rotates: bool) -> World:
+    """Return a world in which a quarter of the tasks fail on instances 1 and 2 of each five."""
+    before = draw_rates(rng, trials)
+    after = list(before)
+    for task in rng.sample(range(TASKS), TASKS // 4):
+        after[task] = [0 if at % 5 in (1, 2) else rate for at, rate in enumerate(before[task])]
+    return World(before, after, rotates=rotates)
+
+
+#: Each case's title, and what draws its world, given the baseline's trials.
+CASES: dict[str, tuple[str, Callable[[random.Random, int], World]]] = {
+    "unchanged": ("Unchanged agent", lambda rng, trials: same(draw_rates(rng, trials))),
+    "tasks8": ("Unchanged, 8 tasks", lambda rng, trials: same(draw_rates(rng, trials, 8))),
+    "tasks19": ("Unchanged, 19 tasks", lambda rng, trials: same(draw_rates(rng, trials, 19))),
+    "coins": (
+        "Unchanged, every task a coin flip",
+        lambda rng, trials: same([[0.5] * trials] * TASKS),
+    ),
     "instances": (
         "Unchanged, each instance always passes or always fails",
-        lambda rng: _instance_luck(rng, lambda mean: rng.random() < mean),
+        lambda rng, trials: _instance_luck(rng, trials, lambda mean: rng.random() < mean),
     ),
     "mixed": (
         "Unchanged, half of the luck is the instance's",
-        lambda rng: _instance_luck(rng, lambda mean: _rate_around(rng, mean)),
+        lambda rng, trials: _instance_luck(rng, trials, lambda mean: _rate_around(rng, mean)),
     ),
-    "noisy": ("Unchanged, scores vary by 10 points", lambda rng: _same(_rates(rng), noise=10)),
-    "broken": ("One task over 95% breaks completely", lambda rng: _one_falls(rng, 0)),
+    "noisy": (
+        "Unchanged, scores vary by 10 points",
+        lambda rng, trials: same(draw_rates(rng, trials), noise=10),
+    ),
+    "fall5": (
+        "All rates scaled: the mean falls 5 points",
+        lambda rng, trials: scaled(draw_rates(rng, trials), 5),
+    ),
+    "odds5": (
+        "All odds shifted: the mean falls 5 points",
+        lambda rng, trials: shifted(draw_rates(rng, trials), 5),
+    ),
+    "fall10": (
+        "All rates scaled: the mean falls 10 points",
+        lambda rng, trials: scaled(draw_rates(rng, trials), 10),
+    ),
+    "all": ("Every task breaks", lambda rng, trials: scaled(draw_rates(rng, trials), 100)),
+    "broken": (
+        "One task over 95% breaks completely",
+        lambda rng, trials: _one_falls(rng, trials, to=0),
+    ),
     "score": (
         "One task over 95% loses 20 points of score, with noise of 3",
-        lambda rng: _one_falls(rng, None, noise=3, loss=20),
+        lambda rng, trials: _one_falls(rng, trials, to=None, loss=20),
     ),
-    "halved": ("One task over 95% falls to 50%", lambda rng: _one_falls(rng, 0.5)),
-    "fall10": ("All rates scaled: the mean falls 10 points", lambda rng: _all_fall(rng, 10)),
-    "fall5": ("All rates scaled: the mean falls 5 points", lambda rng: _all_fall(rng, 5)),
+    "halved": (
+        "One task over 95% falls to 50%",
+        lambda rng, trials: _one_falls(rng, trials, to=0.5),
+    ),
+    "bug": (
+        "A quarter of the tasks break on two of five instances",
+        lambda rng, trials: _bug_on_instances(rng, trials, rotates=False),
+    ),
+    "rotated": (
+        "The same, with `--droid-rotate`",
+        lambda rng, trials: _bug_on_instances(rng, trials, rotates=True),
+    ),
 }
 
 
-def _play(world: World, rng: random.Random, task: int, trial: int, *, changed: bool) -> Trial:
+@cache
+def _plain_trial(instance: int, passed: bool) -> Trial:
+    return Trial(instance, passed, passed, 80 if passed else 20)
+
+
+def _play(world: World, rng: random.Random, task: int, instance: int, *, changed: bool) -> Trial:
     """Simulate one episode, before the change or after it."""
     rates = world.after if changed else world.before
-    passed = rng.random() < rates[task][trial]
-    score: float = 80 if passed else 20
+    passed = rng.random() < rates[task][instance]
+    if not world.noise:
+        return _plain_trial(instance, passed)
+    score = rng.gauss(80 if passed else 20, world.noise)
     if changed and task == world.culprit:
         score -= world.loss
-    if world.noise:
-        score += rng.gauss(0, world.noise)
-    return Trial(trial, passed, passed, min(100, max(0, score)))
+    return Trial(instance, passed, passed, min(100, max(0, score)))
 
 
-def _play_task(world: World, rng: random.Random, task: int) -> Pair:
-    """Play a task's baseline, its one new trial, and the reruns that the gate asks for."""
-    old = TaskResults([_play(world, rng, task, trial, changed=False) for trial in range(TRIALS)])
-    new = TaskResults([_play(world, rng, task, 0, changed=True)])
-    pair = Pair(TaskKey("", "", f"Task{task}"), old, new)
+def _play_reruns(world: World, rng: random.Random, task: int, pair: Pair, rules: Rules) -> None:
     ended: dict[int, dict[TaskKey, Trial]] = {}
-    while reruns := reruns_of_pairs([pair], RULES, {0}, ended):
+    first_instances = {trial.trial for trial in pair.new.trials}
+    while True:
+        reruns = reruns_of_pairs([pair], rules, first_instances, ended)
+        if not reruns:
+            return
         for rerun in reruns:
             trial = _play(world, rng, task, rerun.trial, changed=True)
             ended[rerun.number] = {pair.key: trial}
-            new.reruns.append(trial)
-    return pair
+            pair.new.reruns.append(trial)
 
 
-def simulate(world: World, rng: random.Random) -> Counter[str]:
-    """Play one gated run, and count its episodes and which of the three gates raise an alarm."""
-    pairs = [_play_task(world, rng, task) for task in range(TASKS)]
-    baseline = ResultSet("baseline", {pair.key: pair.old for pair in pairs})
-    candidate = ResultSet("candidate", {pair.key: pair.new for pair in pairs})
-    verdict = judge(baseline, candidate, RULES, explain=False)
-    if world.culprit is None:
-        alarm = verdict.verdict != "pass"
-    else:
-        alarm = any(task.task == f"Task{world.culprit}" for task in verdict.regressed)
-    return Counter(
-        alarm=alarm,
-        episodes=sum(len(pair.new.played) for pair in pairs),
-        flip=any(pair.old.trials[0].passed and not pair.new.passes for pair in pairs),
-        mean=fmean(pair.old.passes / TRIALS - pair.new.passes for pair in pairs) >= 0.03,
-    )
+def play_run(world: World, rng: random.Random, rules: Rules) -> tuple[ResultSet, ResultSet]:
+    """Play a baseline, and then a gated run in the order that the runner does. Return both."""
+    places = {TaskKey("", "", f"Task{task}"): task for task in range(len(world.before))}
+    baseline = ResultSet("baseline", {})
+    for key, task in places.items():
+        held = range(len(world.before[task]))
+        trials = [_play(world, rng, task, instance, changed=False) for instance in held]
+        baseline.tasks[key] = TaskResults(trials)
+
+    candidate = ResultSet("candidate", {})
+    rotation = str(rng.random()) if world.rotates else None
+    for key, (instance,) in instances.to_compare(baseline, 1, rotation).items():
+        candidate.tasks[key] = TaskResults([_play(world, rng, places[key], instance, changed=True)])
+
+    # These tests are what ``suite_is_worse`` and ``next_round`` ask. Those would also pair the
+    # tasks anew and test each again in every round, which takes most of the time.
+    pairs = [Pair(key, baseline.tasks[key], candidate.tasks[key]) for key in places]
+    (test,) = whole_suite.tests_of(pairs, candidate, rules).values()
+    if test.is_worse():
+        return baseline, candidate
+    for task, pair in enumerate(pairs):
+        _play_reruns(world, rng, task, pair, rules)
+    needed = rounds.next_round(baseline, candidate, rules) if test.is_open else None
+    while needed:
+        for key, instance in needed.instances.items():
+            trial = _play(world, rng, places[key], instance, changed=True)
+            candidate.tasks[key].rounds[needed.number] = trial
+        needed = rounds.round_needed_by(whole_suite.tests_of(pairs, candidate, rules).values())
+    return baseline, candidate
 
 
-def measure(case: str, runs: int) -> dict[str, float]:
-    """Return each gate's share of alarms over seeded runs, and the episodes for each task."""
+def simulate(world: World, rng: random.Random, detect: float | None) -> Counter[str]:
+    """Play one gated run, and count its tasks, its episodes and whether it raised an alarm.
+
+    Where one task is changed, only a failure that names it counts, as regressed or as a suspect.
+    """
+    rules = Rules(max_reruns=RERUNS, tasks=len(world.before), detect=detect)
+    baseline, candidate = play_run(world, rng, rules)
+    verdict = judge(baseline, candidate, rules, explain=False)
+    alarm = verdict.verdict != "pass"
+    if world.culprit is not None:
+        named = verdict.regressed
+        if any(change.regressed for change in verdict.changes):
+            named = named + verdict.unconfirmed
+        alarm = any(task.task == f"Task{world.culprit}" for task in named)
+    episodes = sum(len(task.played) + len(task.rounds) for task in candidate.tasks.values())
+    return Counter(alarm=alarm, episodes=episodes, tasks=len(world.before))
+
+
+def measure(
+    case: str, runs: int, trials: int = TRIALS, detect: float | None = None
+) -> dict[str, float]:
+    """Return the share of alarms over seeded runs, and the episodes for each task."""
     total: Counter[str] = Counter()
     for run in range(runs):
         rng = random.Random(f"{case} {run}")
-        total.update(simulate(CASES[case][1](rng), rng))
-    rates = {name: total[name] / runs for name in ("alarm", "flip", "mean")}
-    return rates | {"episodes": total["episodes"] / runs / TASKS}
+        total.update(simulate(CASES[case][1](rng, trials), rng, detect))
+    return {"alarm": total["alarm"] / runs, "episodes": total["episodes"] / total["tasks"]}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
     parser.add_argument("--runs", type=int, default=2000)
+    parser.add_argument("--trials", type=int, nargs="+", default=[TRIALS], help="of the baseline")
+    parser.add_argument("--detect", type=float, help="as --droid-detect")
     arguments = parser.parse_args()
     unknown = set(arguments.cases) - set(CASES)
     if unknown:
         parser.error(f"no such case: {', '.join(sorted(unknown))}")
-    print("| Case | This gate | Episodes | A task flips | The mean drops 3 points |")
-    print("|---|---|---|---|---|")
+    headings = [f"Baseline of {trials} trials | Episodes" for trials in arguments.trials]
+    print(f"| Case | {' | '.join(headings)} |")
+    print("|---" * (1 + 2 * len(headings)) + "|")
     for case in arguments.cases or CASES:
-        row = "{alarm:.1%} | {episodes:.2f}x | {flip:.1%} | {mean:.1%}"
-        print(f"| {CASES[case][0]} | {row.format(**measure(case, arguments.runs))} |", flush=True)
+        cells = []
+        for trials in arguments.trials:
+            figures = measure(case, arguments.runs, trials, arguments.detect)
+            cells.append("{alarm:.1%} | {episodes:.2f}x".format(**figures))
+        print(f"| {CASES[case][0]} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -116,6 +116,8 @@ class Trial:
     goal: str = ""
     #: In a baseline, the symptom of a trial that failed, such as "early claim".
     cause: str = field(default="", kw_only=True)
+    #: The points of each term of the score, but for those that are 0.
+    terms: dict[str, float] = field(default_factory=dict, compare=False, kw_only=True)
 
     @classmethod
     def of(cls, result: Result) -> Trial | None:
@@ -136,6 +138,7 @@ class Trial:
             steps=result.steps,
             tokens=result.tokens,
             goal=result.goal,
+            terms={name: points for name, points in result.components.items() if points},
         )
 
 

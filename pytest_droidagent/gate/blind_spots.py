@@ -3,25 +3,35 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import cache
 from statistics import median_low
 
+from ..core.result import TaskKey
 from ..core.words import listed, plural
 from . import exact
 from .confirmation import confirming_p
 from .exact import Counts
+from .forecast import share_in_words
 from .measures import ROUNDING, measures
-from .pairs import Pair, by_variant
+from .pairs import Pair
 from .reach import episodes_to_confirm, fewest_trials, trials_in_words
+from .round_power import RoundPower
 from .rules import Rules
 from .suite_power import POWER, SuitePower
 from .tasks import Finding, correction_for
+from .whole_suite import SuiteTest
 
 _WHAT_BREAKS = {"verdict": "A complete break of", "score": "A lower score alone on"}
 
 
-def describe(findings: Sequence[Finding], rules: Rules, shard: tuple[int, int] | None) -> list[str]:
+def describe(
+    findings: Sequence[Finding],
+    tests: Mapping[str, SuiteTest],
+    rules: Rules,
+    shard: tuple[int, int] | None,
+) -> list[str]:
     """Return the entries under the heading "This run could not have detected"."""
     if rules.strict:
         return [
@@ -36,10 +46,12 @@ def describe(findings: Sequence[Finding], rules: Rules, shard: tuple[int, int] |
             "all their run folders to `droidagent compare`."
         )
     else:
-        variants = by_variant(pairs)
-        for variant, own_pairs in variants.items():
-            entry = _of_suite(own_pairs, rules.tolerance, rules.suite_level(len(variants)))
-            entries.append(f"{variant}: {entry}" if len(variants) > 1 else entry)
+        for variant, test in tests.items():
+            entry = _of_suite(test, rules, rules.suite_level(len(tests)))
+            entries.append(f"{variant}: {entry}" if len(tests) > 1 else entry)
+    unplayed = _of_unplayed_instances(pairs)
+    if unplayed:
+        entries.append(unplayed)
     for metric, unprotected in _unprotected_tasks(findings, rules).items():
         if unprotected:
             entries.append(_of_breaks(metric, unprotected, len(pairs), rules))
@@ -49,7 +61,50 @@ def describe(findings: Sequence[Finding], rules: Rules, shard: tuple[int, int] |
     return entries
 
 
-def _of_suite(pairs: Sequence[Pair], tolerance: float, level: float) -> str:
+def _of_suite(test: SuiteTest, rules: Rules, level: float) -> str:
+    """Word the falls in a variant's success that would often be missed."""
+    if not (test.sequential and rules.detect):
+        return _of_first_trials(test.pairs, rules.tolerance, level)
+    first_trials = median_low(pair.new.episodes for pair in test.pairs)
+    power = RoundPower([pair.old for pair in test.pairs], first_trials, rules.tolerance, level)
+    caught = power.outlook(rules.detect, fall=rules.detect).caught
+    return (
+        f"Every fall in the whole suite's success: one of {rules.detect:g} points is caught in "
+        f"{share_in_words(caught)} of runs, and a smaller one less often."
+    )
+
+
+def _of_unplayed_instances(pairs: Sequence[Pair]) -> str | None:
+    """Word the baseline's instances that no episode played, if there are any."""
+    unplayed: dict[TaskKey, frozenset[int]] = {}
+    starts_at_first = True
+    for pair in pairs:
+        if not (pair.numbered and pair.old.passes):
+            continue
+        episodes = [*pair.new.played, *pair.new.rounds.values()]
+        played = {trial.trial for trial in episodes if trial}
+        unplayed[pair.key] = frozenset(trial.trial for trial in pair.old.trials) - played
+        starts_at_first = starts_at_first and pair.old.trials[0].trial in played
+    if not any(unplayed.values()):
+        return None
+    commonest, tasks = Counter(filter(None, unplayed.values())).most_common(1)[0]
+    if starts_at_first:
+        numbers = ", ".join(map(str, sorted(commonest)))
+        which = f"instances {numbers}" if len(commonest) > 1 else f"instance {numbers}"
+        whose = "" if tasks == len(unplayed) else f" in {plural(tasks, 'task')}"
+        return (
+            f"A bug that needs an instance which was never played: {which}{whose}. The other "
+            "figures here hold for a loss on every instance. --droid-rotate varies the instances."
+        )
+    held = sum(len(pair.old.trials) for pair in pairs if pair.key in unplayed)
+    return (
+        f"A bug that needs one of the instances which this run did not play: "
+        f"{sum(map(len, unplayed.values()))} of the baseline's {held}. "
+        "The other figures here hold for a loss on every instance."
+    )
+
+
+def _of_first_trials(pairs: Sequence[Pair], tolerance: float, level: float) -> str:
     """Word the smallest fall that the whole-suite test detects, and what would halve it."""
     power = SuitePower(pairs, tolerance, level)
     if not power.rates.any():

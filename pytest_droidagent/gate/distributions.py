@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
+Wholes = NDArray[np.int64]
 #: One whole number, or an array of them.
 Whole = int | NDArray[np.integer]
 

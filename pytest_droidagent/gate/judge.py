@@ -6,19 +6,33 @@ inconclusive, unless something is confirmed to be worse.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ..core.errors import UsageError
 from ..core.result import TaskKey, Trial, mean_score
 from ..core.words import listed, plural
 from ..storage.results.conditions import differences
 from ..storage.results.result_set import ResultSet
-from . import blind_spots, causes, floors, remarks, rounds, suite, tasks, wording, worst_case
+from . import (
+    blind_spots,
+    causes,
+    floors,
+    remarks,
+    rounds,
+    scores,
+    suite,
+    suspects,
+    tasks,
+    whole_suite,
+    wording,
+    worst_case,
+)
 from .coverage import Coverage
-from .pairs import Pair, Pairing, by_variant
+from .pairs import Pair, Pairing
 from .rules import Rules
 from .tasks import Finding
 from .verdict import Side, Stale, Tally, TaskChange, Verdict
+from .whole_suite import SuiteTest
 
 
 def require_comparable(baseline: ResultSet, candidate: ResultSet) -> None:
@@ -43,7 +57,7 @@ def judge(
     """Give the verdict on a candidate, against a baseline if there is one and against any floors.
 
     ``arguments`` are added to the commands that update the baseline. Without ``explain``, the
-    slow parts that decide nothing are left out: improvements, and what could not be detected.
+    slow parts that decide nothing are left out: causes, intervals, improvements, and blind spots.
     ``other_failures`` word whatever else fails the job, so that a red job is not headed "PASS".
     """
     verdict = Verdict(rules, candidate=_side(candidate), excluded=list(candidate.excluded))
@@ -52,14 +66,9 @@ def judge(
     if baseline:
         verdict.baseline = _side(baseline)
         _list_uncompared(verdict, baseline, coverage.pairing, arguments)
-    if coverage.pairing.pairs:
-        doubts += _compare(verdict, coverage, candidate, explain=explain)
-
-    if baseline and rules.plays_rounds:
-        needed = rounds.next_round(baseline, candidate, rules)
-        if needed:
-            verdict.next_round = needed.number
-            doubts.append(f"Round {needed.number} is needed, and was not played to its end.")
+    tests = whole_suite.tests_of(coverage.pairing.pairs, candidate, coverage.rules)
+    findings = tasks.findings(coverage.pairing.pairs, coverage.rules)
+    doubts += _compare(verdict, findings, tests, coverage.rules, explain=explain)
 
     floor_findings = floors.check(candidate, rules)
     verdict.reasons += floor_findings.missed
@@ -73,7 +82,7 @@ def judge(
 
     if verdict.regressed or verdict.reasons:
         verdict.verdict = "regression"
-        answer = f"{_what_is_worse(verdict)}."
+        answer = _what_is_worse(verdict, candidate)
         verdict.notes = doubts + verdict.notes
     elif doubts:
         verdict.verdict = "inconclusive"
@@ -88,6 +97,10 @@ def judge(
         if verdict.unconfirmed and candidate.conditions:
             names = listed((task.task for task in verdict.unconfirmed), 3)
             answer += f" Worse, but not confirmed: {names}."
+        if explain and findings:
+            verdict.undetectable = blind_spots.describe(
+                findings, tests, coverage.rules, candidate.shard
+            )
     verdict.headline = f"{verdict.verdict.upper()}: {answer} {coverage.gaps()}".rstrip()
     return verdict
 
@@ -109,22 +122,32 @@ def _list_uncompared(
 
 
 def _compare(
-    verdict: Verdict, coverage: Coverage, candidate: ResultSet, *, explain: bool
+    verdict: Verdict,
+    findings: Sequence[Finding],
+    tests: Mapping[str, SuiteTest],
+    rules: Rules,
+    *,
+    explain: bool,
 ) -> list[str]:
     """Add how the tasks and the suite changed to the verdict, and return the doubts about it."""
-    pairs = coverage.pairing.pairs
-    rules = coverage.rules
-    # A shard that tested its own part of the suite would spend the budget a second time.
-    suite_level = None if candidate.shard else rules.suite_level(len(by_variant(pairs)))
-    findings = tasks.findings(pairs, rules)
-    doubts = _judge_tasks(verdict, findings, rules)
-    doubts += _judge_suite(verdict, pairs, rules, suite_level)
-    if not (verdict.regressed or verdict.reasons):
-        doubts += worst_case.doubts(pairs, rules, suite_level)
+    suite_doubts = _judge_suite(verdict, tests, rules, explain=explain)
+    worse_variants = {change.variant for change in verdict.changes if change.regressed}
+    _list_tasks(verdict, suspects.over_rounds(findings, tests, worse_variants))
     if explain:
         verdict.improved = _improved(findings, rules)
-        verdict.undetectable = blind_spots.describe(findings, rules, candidate.shard)
-    return doubts
+    if worse_variants:  # no rerun is played then, so none is missing
+        return suite_doubts
+
+    doubts = [wording.of_open_task(each, rules) for each in findings if each.state == "open"]
+    doubts += suite_doubts
+    if verdict.regressed:
+        return doubts
+    needed = rounds.round_needed_by(tests.values())
+    if needed:
+        verdict.next_round = needed.number
+        doubts.append(f"Round {needed.number} is needed, and was not played to its end.")
+    pairs = [finding.pair for finding in findings]
+    return doubts + worst_case.doubts(pairs, tests.values(), rules)
 
 
 def _what_passed(baseline: ResultSet | None, candidate: ResultSet, compared: int) -> str:
@@ -139,15 +162,19 @@ def _what_passed(baseline: ResultSet | None, candidate: ResultSet, compared: int
     return f"no regression was found in {plural(compared, 'task')}."
 
 
-def _what_is_worse(verdict: Verdict) -> str:
+def _what_is_worse(verdict: Verdict, candidate: ResultSet) -> str:
     worse = []
     if verdict.regressed:
         worse.append(listed(task.task for task in verdict.regressed))
-    if any(change.regressed for change in verdict.changes):
-        worse.append("the suite as a whole")
+    is_suite_worse = any(change.regressed for change in verdict.changes)
+    if is_suite_worse:
+        worse.append("this shard as a whole" if candidate.shard else "the suite as a whole")
     if not worse:
-        return "a floor is missed"
-    return f"{' and '.join(worse)} got worse"
+        return "a floor is missed."
+    text = f"{' and '.join(worse)} got worse."
+    if is_suite_worse and verdict.unconfirmed:
+        text += f" Suspects: {listed((task.task for task in verdict.unconfirmed), 3)}."
+    return text
 
 
 def _side(results: ResultSet) -> Side:
@@ -156,9 +183,8 @@ def _side(results: ResultSet) -> Side:
     return Side(results.source, results.runs, agents or None, model, results.models())
 
 
-def _judge_tasks(verdict: Verdict, findings: Sequence[Finding], rules: Rules) -> list[str]:
-    """Add the tasks that got worse to the verdict, and return a doubt for each that is open."""
-    doubts = []
+def _list_tasks(verdict: Verdict, findings: Sequence[Finding]) -> None:
+    """Add the tasks that got worse to the verdict, and those whose failures are excused."""
     for finding in findings:
         if finding.state == "regressed":
             verdict.regressed.append(_task_change(finding))
@@ -166,9 +192,6 @@ def _judge_tasks(verdict: Verdict, findings: Sequence[Finding], rules: Rules) ->
             verdict.unconfirmed.append(_task_change(finding))
         elif finding.pair.new.passes < len(finding.pair.new.trials):
             verdict.excused.append(_task_change(finding))
-        if finding.state == "open":
-            doubts.append(wording.of_open_task(finding, rules))
-    return doubts
 
 
 def _improved(findings: Sequence[Finding], rules: Rules) -> list[TaskChange]:
@@ -206,24 +229,25 @@ def _tally(trials: Sequence[Trial]) -> Tally:
 
 
 def _judge_suite(
-    verdict: Verdict, pairs: Sequence[Pair], rules: Rules, level: float | None
+    verdict: Verdict, tests: Mapping[str, SuiteTest], rules: Rules, *, explain: bool
 ) -> list[str]:
     """Add each variant's means to the verdict, and return a doubt for each gated one it lacks."""
     doubts = []
-    variants = by_variant(pairs)
-    for variant, own_pairs in variants.items():
-        where = f" in {variant}" if len(variants) > 1 else ""
-        changes = rounds.changes(own_pairs, rules, level)
+    for variant, test in tests.items():
+        where = f" in {variant}" if len(tests) > 1 else ""
+        changes = test.changes(explain=explain)
         verdict.changes += changes
         for change in changes:
-            change.text = wording.of_change(change, rules.alpha)
+            change.text = wording.of_change(change)
+            if change.regressed and change.metric == "score":
+                change.text += _term_that_fell(test.pairs)
             if change.regressed:
                 verdict.reasons.append(f"Whole suite{where}: {change.text}.")
         measured = {change.metric for change in changes}
         for metric in rules.cost_tolerances:
             if metric in measured:
                 continue
-            if suite.is_measured(own_pairs, metric):
+            if suite.is_measured(test.pairs, metric):
                 verdict.notes.append(
                     f"The {metric}{where} were not compared: no task ended as in the baseline."
                 )
@@ -232,3 +256,10 @@ def _judge_suite(
                     f"The {metric}{where} are gated, but were not measured on both sides."
                 )
     return doubts
+
+
+def _term_that_fell(pairs: Sequence[Pair]) -> str:
+    term = scores.term_that_fell(
+        scores.Compared(pair.old.trials, pair.new.trials) for pair in pairs
+    )
+    return f", as {term}" if term else ""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 
 from ..core.errors import UsageError
@@ -78,7 +79,7 @@ def _sufficient_cap(before: int, played: int, rules: Rules) -> int | None:
     for cap in _ADVISED_CAPS:
         if cap <= rules.max_reruns:
             continue
-        wider = Rules(alpha=rules.alpha, tasks=rules.tasks, max_reruns=cap)
+        wider = replace(rules, max_reruns=cap)
         reruns = _reruns_for_break(before, played, wider)
         if reruns:
             # Up to the usual plan the cap does not move the boundary, so the count itself will do.

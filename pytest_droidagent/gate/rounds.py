@@ -5,22 +5,17 @@ Both questions are pure functions of the baseline, the rules and the results so 
 
 from __future__ import annotations
 
-import math
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from ..core.result import TaskKey
-from ..storage.results.result_set import ResultSet
-from . import suite, tasks
+from ..storage.results.result_set import ResultSet, TaskResults
+from . import tasks, whole_suite
 from .coverage import Coverage
-from .pairs import Pair, by_variant
+from .pairs import Pair
 from .rules import Rules
-
-MAX_ROUNDS = 8
-_FAIL_UNDER = -2.4
-_PASS_OVER = (0.2, -0.4, -0.8, -1.15, -1.45, -1.75, -2.05, _FAIL_UNDER)
+from .sequential import has_something_to_lose
+from .whole_suite import SuiteTest
 
 
 class Round(NamedTuple):
@@ -34,63 +29,60 @@ class Round(NamedTuple):
 
 def suite_is_worse(baseline: ResultSet, candidate: ResultSet, rules: Rules) -> bool:
     """Tell whether the suite as a whole is confirmed to be worse, so that the run may end."""
-    if candidate.shard:
-        return False
-    variants = by_variant(Coverage(baseline, candidate, rules).pairing.pairs)
-    for pairs in variants.values():
-        if any(each.regressed for each in changes(pairs, rules, rules.suite_level(len(variants)))):
-            return True
-    return False
+    coverage = Coverage(baseline, candidate, rules)
+    tests = whole_suite.tests_of(coverage.pairing.pairs, candidate, coverage.rules)
+    return any(test.is_worse() for test in tests.values())
 
 
 def next_round(baseline: ResultSet, candidate: ResultSet, rules: Rules) -> Round | None:
-    """Return what is left to play of the round that is needed, or ``None`` if none is."""
-    if candidate.shard or not rules.plays_rounds or suite_is_worse(baseline, candidate, rules):
-        return None
+    """Return what is left to play of the round that is needed, or ``None`` if none is.
+
+    None is played after a round in which most episodes errored, since the next would fare alike.
+    """
     coverage = Coverage(baseline, candidate, rules)
     pairs = coverage.pairing.pairs
+    tests = whole_suite.tests_of(pairs, candidate, coverage.rules).values()
+    needed = round_needed_by(tests)
+    if needed is None or _mostly_errored(pairs, needed.number - 1):
+        return None
+    if any(test.is_worse() for test in tests):
+        return None
     if any(finding.state == "regressed" for finding in tasks.findings(pairs, coverage.rules)):
         return None
-    for number in range(2, MAX_ROUNDS + 1):
-        if not pairs or _z(_up_to(pairs, number - 1)) > _PASS_OVER[number - 2]:
-            return None
-        unplayed = [pair for pair in pairs if number not in pair.new.rounds]
-        if unplayed:
-            return Round(number, {pair.key.of_test: _next_instance(pair) for pair in unplayed})
-    return None
+    return needed
 
 
-def changes(pairs: Sequence[Pair], rules: Rules, level: float | None) -> list[suite.Change]:
-    """Return the changes of one variant, over all the rounds that it has played to their end."""
-    if not (rules.plays_rounds and level):
-        return suite.compare(pairs, rules, level)
-    last = min(max(pair.new.rounds, default=1) for pair in pairs)
-    played = _up_to(pairs, last)
-    found = suite.compare(played, rules, None)
-    found[0].regressed = _z(played) < _FAIL_UNDER
-    return found
+def round_needed_by(tests: Collection[SuiteTest]) -> Round | None:
+    """Return the earliest round that the test of some variant is waiting for."""
+    waiting = [test for test in tests if test.is_open]
+    if not waiting:
+        return None
+    number = 1 + min(test.rounds for test in waiting)
+    instances = {}
+    for pair in (pair for test in waiting for pair in test.pairs):
+        first_instances = [trial.trial for trial in pair.new.trials]
+        instance = instance_in_round(pair.old, first_instances, number)
+        if instance is not None and number not in pair.new.rounds:
+            instances[pair.key] = instance
+    return Round(number, instances)
 
 
-def _next_instance(pair: Pair) -> int:
-    times_played = Counter(trial.trial for trial in _up_to([pair], MAX_ROUNDS)[0].new.trials)
-    return min((trial.trial for trial in pair.old.trials), key=lambda each: times_played[each])
+def instance_in_round(
+    old: TaskResults, first_instances: Collection[int], number: int
+) -> int | None:
+    """Return the instance of a task that a further round plays; ``None`` if it is left out.
+
+    The rounds go through the baseline's instances in turn, from those that are not played yet.
+    """
+    if not has_something_to_lose(old):
+        return None
+    instances = [trial.trial for trial in old.trials]
+    last_played = max(first_instances, default=-1)
+    instances.sort(key=lambda instance: (instance in first_instances, instance <= last_played))
+    return instances[(number - 2) % len(instances)]
 
 
-def _up_to(pairs: Sequence[Pair], last: int) -> list[Pair]:
-    played = []
-    for pair in pairs:
-        further = [trial for number, trial in pair.new.rounds.items() if trial and number <= last]
-        played.append(replace(pair, new=replace(pair.new, trials=pair.new.trials + further)))
-    return played
-
-
-def _z(pairs: Sequence[Pair]) -> float:
-    total = 0.0
-    variance = 0.0
-    for pair in pairs:
-        before, now = len(pair.old.trials), len(pair.new.trials)
-        rate = (pair.old.successes + pair.new.successes) / (before + now)
-        weight = 1 / (1.3 - rate)
-        total += weight * (pair.new.successes - now * rate)
-        variance += weight**2 * rate * (1 - rate) * before * now / (before + now - 1)
-    return total / math.sqrt(variance) if variance else math.inf
+def _mostly_errored(pairs: Sequence[Pair], number: int) -> bool:
+    episodes = [pair.new.rounds[number] for pair in pairs if number in pair.new.rounds]
+    errors = sum(trial is None for trial in episodes)
+    return 2 * errors > len(episodes)

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-# The shares of ``alpha``: for the whole suite, for single tasks' verdicts, and for their scores.
-# They add up to 1, so the tests together stay within it.
+# The shares of ``alpha``. They add up to 1, so the tests together stay within it.
 SUITE_SHARE = 0.6
-VERDICT_SHARE = 0.3
-SCORE_SHARE = 0.1
+#: With further rounds, which use the suite's share, its first trials get this from the tasks'.
+FIRST_TRIALS_SHARE = 0.1
+# What is left is split again: for single tasks' verdicts, for their scores, and for a shard's
+# test of its own tasks as a whole.
+VERDICT_PART = 0.75
+SCORE_PART = 0.225
+SHARD_PART = 0.025
 #: The reruns that a confirmation is planned for. A lower cap ends it early, at the same boundary.
 RERUNS = 20
 MAX_RERUNS = 200
@@ -74,14 +78,28 @@ class Rules:
         """Return the level of the whole-suite test of one of so many variants."""
         return self.alpha * SUITE_SHARE / variants
 
+    def first_trials_level(self, variants: int) -> float:
+        """Return the level at which a variant's first trials are tested, if rounds may follow."""
+        return self.alpha * FIRST_TRIALS_SHARE / variants
+
+    def shard_level(self, variants: int, shards: int) -> float | None:
+        """Return the level at which a shard tests its own part of a variant, to save its reruns."""
+        return self._rest * SHARD_PART / variants / shards if self.confirms else None
+
     def task_level(self, metric: str) -> float:
         """Return the level at which reruns confirm one task's ``verdict`` or ``score``."""
-        share = VERDICT_SHARE if metric == "verdict" else SCORE_SHARE
-        return self.alpha * share / (self.tasks or 1)
+        part = VERDICT_PART if metric == "verdict" else SCORE_PART
+        return self._rest * part / (self.tasks or 1)
 
     def level_without_reruns(self, compared: int) -> float:
         """Return the level that so many tasks share when none is rerun. A shard gets its part."""
-        return self.alpha * (VERDICT_SHARE + SCORE_SHARE) * compared / (self.tasks or compared or 1)
+        return self._rest * compared / (self.tasks or compared or 1)
+
+    @property
+    def _rest(self) -> float:
+        """The part of ``alpha`` that the tests of the whole suite leave."""
+        first_trials = FIRST_TRIALS_SHARE if self.plays_rounds else 0
+        return self.alpha * (1 - SUITE_SHARE - first_trials)
 
 
 def parse_rate(text: str) -> float:

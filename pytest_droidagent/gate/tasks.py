@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..core.result import Trial, mean_score
 from . import exact
@@ -11,6 +12,7 @@ from .confirmation import State, start_confirmations
 from .measures import ROUNDING, Direction, Measure, measures, shortfall
 from .pairs import Pair
 from .rules import Rules
+from .scores import Compared
 
 _WORST_FIRST: tuple[State, ...] = ("regressed", "open", "doubtful", "clear")
 
@@ -24,6 +26,8 @@ class Finding:
     metric: str = "verdict"
     #: For an open task, the bad reruns that would still be needed.
     needed: int = 0
+    #: Where the metric is the score, the episodes that it was judged by.
+    compared: Compared | None = None
 
 
 def findings(pairs: Sequence[Pair], rules: Rules) -> list[Finding]:
@@ -39,13 +43,24 @@ def _worst(found: Sequence[Finding]) -> Finding:
     return min(found, key=lambda finding: _WORST_FIRST.index(finding.state))
 
 
+def _by_measure(pair: Pair, state: State, measure: Measure, needed: int = 0) -> Finding:
+    if measure.metric == "verdict":
+        return Finding(pair, state, needed=needed)
+    old = [trial for trial in pair.old.trials if measure.is_good(trial) is not None]
+    new = [trial for trial in pair.new.played if measure.is_good(trial) is not None]
+    which = ""
+    if len(old + new) < len(pair.old.trials + pair.new.played):
+        which = "its passes" if measure.among_passed else "its failures"
+    return Finding(pair, state, "score", needed, Compared(old, new, which))
+
+
 def by_reruns(pair: Pair, rules: Rules) -> Finding:
     """Judge a task by its reruns so far. It depends on no other task's results."""
     found = [Finding(pair, "clear")]
     for test in start_confirmations(pair, rules):
         for rerun in pair.new.reruns:
             test = test.after(rerun)
-        found.append(Finding(pair, test.state, test.measure.metric, test.needed))
+        found.append(_by_measure(pair, test.state, test.measure, test.needed))
     return _worst(found)
 
 
@@ -61,8 +76,8 @@ def without_reruns(
         if not counts.suspicious or not _worse_on_shared_instances(pair, measure):
             return Finding(pair, "clear")
         if correction.adjusted(counts.p) <= level:
-            return Finding(pair, "regressed", measure.metric)
-        return Finding(pair, "clear" if counts.good else "doubtful", measure.metric)
+            return _by_measure(pair, "regressed", measure)
+        return _by_measure(pair, "clear" if counts.good else "doubtful", measure)
 
     found = []
     for pair in pairs:
@@ -122,30 +137,41 @@ def strictly(pair: Pair, rules: Rules, direction: Direction = "worse") -> Findin
     return _finding_of(pair, _largest_losses(others, direction), rules, "open")
 
 
-def _finding_of(pair: Pair, losses: tuple[float, float], rules: Rules, if_lost: State) -> Finding:
-    lost_passes, lost_score = losses
-    if lost_passes > 0:
+class _Losses(NamedTuple):
+    passes: float
+    score: float
+    #: The episodes between which the score was lost.
+    compared: Compared | None = None
+
+
+def _finding_of(pair: Pair, losses: _Losses, rules: Rules, if_lost: State) -> Finding:
+    if losses.passes > 0:
         return Finding(pair, if_lost)
-    if lost_score > rules.tolerance + ROUNDING:
-        return Finding(pair, if_lost, "score")
+    if losses.score > rules.tolerance + ROUNDING:
+        return Finding(pair, if_lost, "score", compared=losses.compared)
     return Finding(pair, "clear")
 
 
-def _largest_losses(
-    matched: Sequence[tuple[Trial, list[Trial]]], direction: Direction
-) -> tuple[float, float]:
-    """Return the most that any new trial lost against the worst of its old ones: passes, score."""
-    lost_passes = []
-    lost_scores = []
+def _largest_losses(matched: Sequence[tuple[Trial, list[Trial]]], direction: Direction) -> _Losses:
+    """Return the most that any new trial lost against the worst of its old ones."""
+    lost_passes = 0.0
+    lost_score = 0.0
+    compared = None
     for new, olds in matched:
-        lost_passes.append(min(shortfall(old.passed, new.passed, direction) for old in olds))
-        old_scores = [old.score for old in olds if old.score is not None]
-        if old_scores and new.score is not None:
-            lost_scores.append(min(shortfall(old, new.score, direction) for old in old_scores))
-    return max(lost_passes, default=0), max(lost_scores, default=0)
+        lost = min(shortfall(old.passed, new.passed, direction) for old in olds)
+        lost_passes = max(lost_passes, lost)
+        scored = [old for old in olds if old.score is not None]
+        if not scored or new.score is None:
+            continue
+        losses = {old: shortfall(old.score or 0, new.score, direction) for old in scored}
+        nearest = min(losses, key=losses.__getitem__)
+        if losses[nearest] > lost_score:
+            lost_score = losses[nearest]
+            compared = Compared([nearest], [new], f"trial {new.trial}" if len(matched) > 1 else "")
+    return _Losses(lost_passes, lost_score, compared)
 
 
-def _mean_losses(pair: Pair, direction: Direction) -> tuple[float, float]:
+def _mean_losses(pair: Pair, direction: Direction) -> _Losses:
     """Return what the task lost in its pass rate and in its mean score."""
     rate_before = pair.old.passes / len(pair.old.trials)
     rate_now = pair.new.passes / len(pair.new.trials)
@@ -153,5 +179,6 @@ def _mean_losses(pair: Pair, direction: Direction) -> tuple[float, float]:
     score_before = mean_score(pair.old.trials)
     score_now = mean_score(pair.new.trials)
     if score_before is None or score_now is None:
-        return lost_rate, 0
-    return lost_rate, shortfall(score_before, score_now, direction)
+        return _Losses(lost_rate, 0)
+    lost_score = shortfall(score_before, score_now, direction)
+    return _Losses(lost_rate, lost_score, Compared(pair.old.trials, pair.new.trials))

@@ -89,7 +89,7 @@ class Verdict:
     excluded: list[str] = field(default_factory=list)
     #: What the agent raised now and not in the baseline, each after the names of its tasks.
     exceptions: list[str] = field(default_factory=list)
-    #: Each completes the sentence "This run could not have detected".
+    #: Of a pass only. Each completes the sentence "This run could not have detected".
     undetectable: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     #: The further round that the verdict still needs, if it was not played to its end.

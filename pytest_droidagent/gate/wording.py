@@ -15,6 +15,7 @@ from ..core.words import listed, plural
 from .cause import Cause
 from .measures import ROUNDING
 from .rules import Rules
+from .scores import Compared, term_that_fell
 from .suite import COSTS, RATES, Change
 from .tasks import Finding
 from .verdict import Side, TaskChange, Verdict
@@ -32,16 +33,22 @@ def of_task(finding: Finding) -> str:
         f"passed {old.passes} of {len(old.trials)} in the baseline, "
         f"{passes_now} of {len(new.played)} now"
     )
-    if finding.metric == "score":
-        before = mean_score(old.trials) or 0
-        now = mean_score(new.played) or 0
-        text = f"scored {before:.1f} in the baseline, {now:.1f} now; {text}"
+    if finding.compared:
+        text = f"{_of_scores(finding.compared)}; {text}"
     if new.reruns:
         reruns = plural(len(new.reruns), "rerun")
         if None in new.reruns:
             reruns += f", {new.reruns.count(None)} errored"
         text += f" (with {reruns})"
     return text
+
+
+def _of_scores(compared: Compared) -> str:
+    before = mean_score(compared.old) or 0
+    now = mean_score(compared.new) or 0
+    text = f"{compared.which} scored {before:.1f} in the baseline, {now:.1f} now".lstrip()
+    term = term_that_fell([compared])
+    return f"{text}, as {term}" if term and now < before else text
 
 
 def of_open_task(finding: Finding, rules: Rules) -> str:
@@ -64,7 +71,7 @@ def of_open_task(finding: Finding, rules: Rules) -> str:
     )
 
 
-def of_change(change: Change, alpha: float) -> str:
+def of_change(change: Change) -> str:
     """Word the change in one of the suite's means, with its interval."""
     label = "tests passed" if change.metric == "passed" else change.metric
     unit = "%" if change.metric in RATES else ""
@@ -73,6 +80,12 @@ def of_change(change: Change, alpha: float) -> str:
     def signed(value: float) -> str:
         rounded = round(value, digits) + 0.0  # adding 0.0 turns -0.0 into 0.0
         return f"{rounded:+,.{digits}f}"
+
+    def end(value: float) -> str:
+        """Word an end of the interval, so that rounding does not put "no change" into it."""
+        if change.regressed and not round(value, digits):
+            return "just under 0" if value < 0 else "just over 0"
+        return signed(value)
 
     before = f"{change.baseline:,.{digits}f}{unit}"
     now = f"{change.candidate:,.{digits}f}{unit}"
@@ -83,11 +96,14 @@ def of_change(change: Change, alpha: float) -> str:
         text += f", or {change.change / change.baseline:+.0%}"
     if change.like_with_like:
         text += ", among episodes of the same outcome"
+    if change.rounds > 1:
+        text += f" over {change.rounds} rounds"
     details = []
-    if change.interval:
+    if change.interval and change.confidence:
         low, high = change.interval
         if high - low > ROUNDING:
-            details.append(f"{100 * (1 - alpha):g}% interval {signed(low)} to {signed(high)}")
+            ends = f"{end(low)} to {end(high)}"
+            details.append(f"{100 * change.confidence:.4g}% interval {ends}")
     if change.regressed and change.p is not None:
         details.append(f"p = {change.p:.2g}")
     if details:
@@ -218,10 +234,8 @@ def _sections(verdict: Verdict) -> list[_Section]:
     sections += [
         _Section("Stale in the baseline, and so not compared", stale, verdict.refresh),
         _Section("New", new, verdict.add, "Add with:"),
+        _Section("Notes", notes),
     ]
-    if verdict.verdict != "pass":
-        sections.append(limits)
-    sections.append(_Section("Notes", notes))
     return [section for section in sections if section.entries]
 
 

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from ..core.result import Trial
 from ..core.words import listed, plural
-from . import suite, tasks
-from .pairs import Pair, by_variant
+from . import tasks
+from .pairs import Pair
 from .rules import Rules
+from .whole_suite import SuiteTest
 
 
-def doubts(pairs: Sequence[Pair], rules: Rules, suite_level: float | None) -> list[str]:
+def doubts(pairs: Sequence[Pair], tests: Collection[SuiteTest], rules: Rules) -> list[str]:
     """Return a sentence if the tasks or the suite would not be clear, had the errors failed."""
-    errors = sum(pair.new.errors for pair in pairs)
+    errors = sum(pair.new.errors + list(pair.new.rounds.values()).count(None) for pair in pairs)
     if not errors:
         return []
     at_worst = [_with_errors_as_failures(pair) for pair in pairs]
@@ -22,18 +23,30 @@ def doubts(pairs: Sequence[Pair], rules: Rules, suite_level: float | None) -> li
     for pair, finding in zip(pairs, tasks.findings(at_worst, rules), strict=True):
         if pair.new.errors and finding.state != "clear":
             worse.append(pair.key.task)
-    # A failure that is only supposed has no steps and no tokens.
-    without_costs = replace(rules, steps_tolerance=None, tokens_tolerance=None)
-    for own_pairs in by_variant(at_worst).values():
-        changes = suite.compare(own_pairs, without_costs, suite_level)
-        if any(change.regressed for change in changes):
-            worse.append("the suite as a whole")
+    if any(_is_worse_at_worst(test, rules) for test in tests):
+        worse.append("the suite as a whole")
     if not worse:
         return []
     return [
         f"The verdict hangs on {plural(errors, 'episode')} that errored: "
         f"counted as failed, {listed(worse)} did worse."
     ]
+
+
+def _is_worse_at_worst(test: SuiteTest, rules: Rules) -> bool:
+    # A failure that is only supposed has no steps and no tokens.
+    without_costs = replace(rules, steps_tolerance=None, tokens_tolerance=None)
+    pairs = [_with_failed_rounds(_with_errors_as_failures(pair)) for pair in test.pairs]
+    return test.with_pairs(pairs, without_costs).is_worse()
+
+
+def _with_failed_rounds(pair: Pair) -> Pair:
+    """Return the pair with a failure for each further round in which it errored."""
+    failure = Trial(pair.old.trials[0].trial, passed=False, success=False)
+    rounds: dict[int, Trial | None] = {
+        number: trial or failure for number, trial in pair.new.rounds.items()
+    }
+    return replace(pair, new=replace(pair.new, rounds=rounds))
 
 
 def _with_errors_as_failures(pair: Pair) -> Pair:

@@ -125,7 +125,7 @@ def test_a_small_drop_everywhere_fails_only_beyond_the_tolerance(sample):
     old, new = sample(*["ppppp"] * 30), with_(sample(*["p"] * 30), score=lambda *_: 88.5)
     assert judge(old, new, Rules()).verdict == "pass"
     verdict = judge(old, new, Rules(tolerance=1))
-    assert verdict.headline == "REGRESSION: the suite as a whole got worse."
+    assert verdict.headline.startswith("REGRESSION: the suite as a whole got worse. Suspects: ")
 
 
 def test_assertions_beyond_success_are_tested_too(sample):

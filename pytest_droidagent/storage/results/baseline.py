@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from ...core.errors import UsageError
 from ...core.files import complaints, read_as, to_json, write_bytes
-from ...core.result import TaskKey
+from ...core.result import TaskKey, Trial
 from ...core.words import listed
 from .conditions import agent_differences, differences
 from .result_set import Conditions, ResultSet, TaskResults
@@ -20,9 +20,12 @@ VERSION = 1
 #: The fields of ``TaskResults`` that are stored, after those of its key. Errors and reruns are not.
 _STORED_FIELDS = ("agent", "max_steps", "digests", "models", "exceptions", "routes", "trials")
 #: These are left out where they are empty.
-_OPTIONAL_FIELDS = ("models", "exceptions", "routes")
+_OPTIONAL_FIELDS = ("models", "exceptions", "routes", "terms")
 #: These stand on a task's first line.
 _HEADING_FIELDS = (*TaskKey._fields, "agent", "max_steps")
+
+#: For each term of the score, its points in each of a task's trials. They take one line so.
+_Terms = dict[str, list[float]]
 
 
 @dataclass
@@ -42,24 +45,40 @@ def is_baseline(path: Path) -> bool:
 def read_baseline(path: Path) -> ResultSet:
     """Read a baseline file."""
     stored = read_as(_BaselineFile, path, "baseline", VERSION)
-    key_adapter, task_adapter = _adapters()
+    key_adapter, task_adapter, terms_adapter = _adapters()
     tasks: dict[TaskKey, TaskResults] = {}
     for index, entry in enumerate(stored.tasks):
         try:
             key = key_adapter.validate_python(_only(TaskKey._fields, entry))
             task = task_adapter.validate_python(_only(_STORED_FIELDS, entry))
+            terms = terms_adapter.validate_python(_only(("terms",), entry)).get("terms", {})
         except ValidationError as error:
             raise UsageError(f"{path} is damaged at tasks.{index}.{complaints(error)}") from None
         if key in tasks or len({each.trial for each in task.trials}) < len(task.trials):
             raise UsageError(f"{path} lists {key.task}, or one of its trials, twice")
+        task.trials = _with_terms(task.trials, terms)
         task.trials.sort(key=lambda each: each.trial)
         tasks[key] = task
     return ResultSet(str(path), dict(sorted(tasks.items())), conditions=stored.settings)
 
 
 @cache
-def _adapters() -> tuple[TypeAdapter[TaskKey], TypeAdapter[TaskResults]]:
-    return TypeAdapter(TaskKey), TypeAdapter(TaskResults)
+def _adapters() -> tuple[
+    TypeAdapter[TaskKey], TypeAdapter[TaskResults], TypeAdapter[dict[str, _Terms]]
+]:
+    return TypeAdapter(TaskKey), TypeAdapter(TaskResults), TypeAdapter(dict[str, _Terms])
+
+
+def _with_terms(trials: list[Trial], terms: _Terms) -> list[Trial]:
+    """Give each trial its terms. They only explain, so are dropped if a trial was edited out."""
+    if any(len(points) != len(trials) for points in terms.values()):
+        return trials
+    return [
+        replace(
+            trial, terms={name: points[place] for name, points in terms.items() if points[place]}
+        )
+        for place, trial in enumerate(trials)
+    ]
 
 
 def kept_from(path: Path, new: ResultSet, replaced: set[TaskKey]) -> dict[TaskKey, TaskResults]:
@@ -141,7 +160,10 @@ def _on_one_line(value: Any) -> str:
 
 def _as_stored(key: TaskKey, task: TaskResults) -> dict[str, Any]:
     entry = key._asdict() | _only(_STORED_FIELDS, asdict(replace(task, stored=[])))
+    names = sorted({name for trial in task.trials for name in trial.terms})
+    entry["terms"] = {name: [trial.terms.get(name, 0.0) for trial in task.trials] for name in names}
     for trial in entry["trials"]:
+        del trial["terms"]
         if not trial["cause"]:
             del trial["cause"]
     entry["digests"] = dict(sorted(task.digests.items()))
