@@ -54,6 +54,8 @@ class Result(EpisodeFacts):
     trace: str | None = None
     #: Of the task's ``checker`` and ``state file``, by which a baseline knows that it is stale.
     digests: dict[str, str] = field(default_factory=dict)
+    #: Digests of the ``task``, the ``test`` and more, by which ``--droid-since`` sees a change.
+    definitions: dict[str, str] = field(default_factory=dict, kw_only=True)
     #: From 2 for the episodes of the gate's further rounds. They enter no total either.
     round: int = field(default=0, kw_only=True)
 

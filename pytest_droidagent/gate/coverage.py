@@ -2,6 +2,7 @@
 
 A run can pass only if ``doubts`` finds nothing. It asks of each selected task whether its planned
 trials have results, and not why they lack them, so that a cause nobody foresaw is caught too.
+The one exception is a task that ``--droid-since`` has found untouched, against this very baseline.
 """
 
 from __future__ import annotations
@@ -18,6 +19,7 @@ from . import reach
 from .pairs import Pair, Pairing
 from .rules import Rules
 from .simulated import came_with_upgrade, may_be_skipped
+from .untouched import rules_for_played, untouched_tasks
 
 #: The share of episodes that may error without making the verdict inconclusive.
 MAX_ERRORS = 0.1
@@ -33,6 +35,10 @@ class Coverage:
         self._baseline = baseline
         self._candidate = candidate
         self.pairing = Pairing.of(baseline, candidate) if baseline else Pairing()
+        #: The tasks that were tested on the baseline's recording, and so had no need to be played.
+        self.untouched = untouched_tasks(baseline, candidate)
+        self.pairing.absent = [key for key in self.pairing.absent if key not in self.untouched]
+        rules = rules_for_played(rules, len(self.pairing.pairs), len(self.untouched))
         #: The rules, with the number of tasks that share the budget filled in.
         self.rules = replace(rules, tasks=rules.tasks or len(self.pairing.pairs) or None)
         self._unplayed = self._find_unplayed()
@@ -89,7 +95,7 @@ class Coverage:
             )
         if candidate.stopped:
             found.append(f"The run stopped early: {candidate.stopped.rstrip('.')}.")
-        if not (candidate.tasks or candidate.shard):
+        if not (candidate.tasks or candidate.shard or self.untouched):
             found.append("No task was selected.")
         return found
 
@@ -126,11 +132,13 @@ class Coverage:
         if unlike:
             found.append(f"The baseline was made with {'; '.join(unlike)}.")
         # One shard may well hold new tasks alone. The joined shards must have some in common.
-        if not (self.pairing.pairs or candidate.shard):
+        if not (self.pairing.pairs or candidate.shard or self.untouched):
             text = "No task that was played is in common with the baseline."
             if self.pairing.new and set(baseline.variants).isdisjoint(candidate.variants):
                 text += f" It holds {listed(baseline.variants)}, not {listed(candidate.variants)}."
             found.append(text)
+        if candidate.since and candidate.since.untouched and not self.untouched:
+            found.append("The untouched tasks were tried on the recording of another baseline.")
         if self._are_both_ours:
             found += self._unexcused_failures()
         if self.rules.require_all:

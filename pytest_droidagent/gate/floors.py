@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import NamedTuple
 
+from ..core.result import TaskKey
 from ..core.words import plural
 from ..storage.results.result_set import ResultSet, TaskResults
 from .measures import ROUNDING
 from .rules import Rules
+from .untouched import untouched_tasks
 
 
 class _Floor(NamedTuple):
@@ -26,6 +28,25 @@ class _Floor(NamedTuple):
     style: str
 
 
+class _Sample(NamedTuple):
+    """What one task adds to a mean: a value for each trial, and the episodes that gave none."""
+
+    successes: list[float]
+    scores: list[float]
+    unknown: int = 0
+
+    @classmethod
+    def of(cls, task: TaskResults) -> _Sample:
+        successes = [float(trial.success) for trial in task.trials]
+        scores = [trial.score for trial in task.trials if trial.score is not None]
+        return cls(successes, scores, task.errors + task.missing)
+
+    def as_trials(self, count: int) -> _Sample:
+        """Return a sample with the same means and the weight of so many trials."""
+        scores = [fmean(self.scores)] * count if self.scores else []
+        return _Sample([fmean(self.successes)] * count, scores)
+
+
 @dataclass
 class FloorFindings:
     """A sentence for each floor, by how it went."""
@@ -36,14 +57,18 @@ class FloorFindings:
     doubts: list[str] = field(default_factory=list)
 
 
-def check(candidate: ResultSet, rules: Rules) -> FloorFindings:
-    """Hold the candidate to each floor that the rules set."""
+def check(candidate: ResultSet, rules: Rules, baseline: ResultSet | None = None) -> FloorFindings:
+    """Hold the candidate to each floor. An untouched task counts with its means in the baseline."""
+    samples = {key: _Sample.of(task) for key, task in candidate.tasks.items()}
+    if baseline:
+        for key, planned in untouched_tasks(baseline, candidate).items():
+            samples[key] = _Sample.of(baseline.tasks[key]).as_trials(planned)
     findings = FloorFindings()
-    for floor in _floors_on_means(candidate, rules):
+    for floor in _floors_on_means(samples, rules):
         _check_one(floor, findings)
     if rules.min_task_success is not None:
         of_tasks = FloorFindings()
-        for floor in _floors_on_tasks(candidate, rules.min_task_success):
+        for floor in _floors_on_tasks(samples, rules.min_task_success):
             _check_one(floor, of_tasks)
         findings.missed += of_tasks.missed
         findings.doubts += of_tasks.doubts
@@ -54,36 +79,36 @@ def check(candidate: ResultSet, rules: Rules) -> FloorFindings:
     return findings
 
 
-def _floors_on_means(candidate: ResultSet, rules: Rules) -> Iterator[_Floor]:
-    variants = candidate.variants
+def _floors_on_means(samples: Mapping[TaskKey, _Sample], rules: Rules) -> Iterator[_Floor]:
+    variants = sorted({key.variant for key in samples})
     for variant in variants:
         where = f" of {variant}" if len(variants) > 1 else ""
-        tasks = [task for key, task in candidate.tasks.items() if key.variant == variant]
+        tasks = [task for key, task in samples.items() if key.variant == variant]
         if rules.min_score is not None:
             yield _score_floor(f"The mean score{where}", rules.min_score, tasks)
         if rules.min_success is not None:
             yield _success_floor(f"The success rate{where}", rules.min_success, tasks)
 
 
-def _floors_on_tasks(candidate: ResultSet, floor: float) -> Iterator[_Floor]:
-    has_variants = len(candidate.variants) > 1
-    for key, task in candidate.tasks.items():
+def _floors_on_tasks(samples: Mapping[TaskKey, _Sample], floor: float) -> Iterator[_Floor]:
+    has_variants = len({key.variant for key in samples}) > 1
+    for key, task in samples.items():
         where = f" in {key.variant}" if has_variants else ""
         yield _success_floor(f"The success rate of {key.task}{where}", floor, [task])
 
 
-def _score_floor(name: str, floor: float, tasks: Sequence[TaskResults]) -> _Floor:
-    scores = [trial.score for task in tasks for trial in task.trials if trial.score is not None]
+def _score_floor(name: str, floor: float, tasks: Sequence[_Sample]) -> _Floor:
+    scores = [score for task in tasks for score in task.scores]
     return _Floor(name, floor, scores, _unknown(tasks), best=100, style=".4g")
 
 
-def _success_floor(name: str, floor: float, tasks: Sequence[TaskResults]) -> _Floor:
-    successes = [float(trial.success) for task in tasks for trial in task.trials]
+def _success_floor(name: str, floor: float, tasks: Sequence[_Sample]) -> _Floor:
+    successes = [success for task in tasks for success in task.successes]
     return _Floor(name, floor, successes, _unknown(tasks), best=1, style=".1%")
 
 
-def _unknown(tasks: Sequence[TaskResults]) -> int:
-    return sum(task.errors + task.missing for task in tasks)
+def _unknown(tasks: Sequence[_Sample]) -> int:
+    return sum(task.unknown for task in tasks)
 
 
 def _check_one(floor: _Floor, findings: FloorFindings) -> None:

@@ -23,6 +23,7 @@ from . import (
     suite,
     suspects,
     tasks,
+    untouched,
     whole_suite,
     wording,
     worst_case,
@@ -70,7 +71,7 @@ def judge(
     findings = tasks.findings(coverage.pairing.pairs, coverage.rules)
     doubts += _compare(verdict, findings, tests, coverage.rules, explain=explain)
 
-    floor_findings = floors.check(candidate, rules)
+    floor_findings = floors.check(candidate, rules, baseline)
     verdict.reasons += floor_findings.missed
     doubts += floor_findings.doubts
 
@@ -101,6 +102,12 @@ def judge(
             verdict.undetectable = blind_spots.describe(
                 findings, tests, coverage.rules, candidate.shard
             )
+    verdict.since = untouched.since_of(baseline, candidate)
+    if baseline and verdict.since:
+        answer += f" {untouched.counts(verdict.since, candidate)}"
+        verdict.notes += untouched.notes(verdict.since, baseline, candidate)
+    if coverage.untouched:
+        verdict.undetectable.insert(0, untouched.BLIND_SPOTS)
     verdict.headline = f"{verdict.verdict.upper()}: {answer} {coverage.gaps()}".rstrip()
     return verdict
 
@@ -151,6 +158,9 @@ def _compare(
 
 
 def _what_passed(baseline: ResultSet | None, candidate: ResultSet, compared: int) -> str:
+    if not compared and untouched.untouched_tasks(baseline, candidate):
+        which = "no task of the baseline that can be compared" if candidate.tasks else "no task"
+        return f"the change touches {which}."
     if not candidate.tasks:
         return "this shard has no task to play."
     if baseline is None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from ..storage.since import Since
 from .cause import Cause
 from .rules import Rules
 from .suite import Change
@@ -87,6 +88,8 @@ class Verdict:
     new: list[str] = field(default_factory=list)
     add: str | None = None
     excluded: list[str] = field(default_factory=list)
+    #: With ``--droid-since``, the tasks that are untouched, and why each other one was played.
+    since: Since | None = None
     #: What the agent raised now and not in the baseline, each after the names of its tasks.
     exceptions: list[str] = field(default_factory=list)
     #: Of a pass only. Each completes the sentence "This run could not have detected".

@@ -75,6 +75,12 @@ def evaluate_xfail_mark(item: pytest.Item) -> None:
     item.stash[xfailed_key] = evaluate_xfail_marks(item)
 
 
+def fixture_functions(item: pytest.Item) -> list[tuple[str, Callable[..., object]]]:
+    """Give the name and the function of each fixture that an item uses, overridden ones too."""
+    definitions = item._fixtureinfo.name2fixturedefs  # type: ignore[attr-defined]
+    return [(name, each.func) for name in sorted(definitions) for each in definitions[name]]
+
+
 def add_to_junit(config: pytest.Config, *reports: pytest.TestReport) -> None:
     """Put reports into JUnit XML alone."""
     junit = config.stash.get(xml_key, None)

@@ -129,6 +129,8 @@ def to_show(
     config: pytest.Config, report: ItemReport, item: pytest.Item | None
 ) -> list[pytest.TestReport]:
     """Give the reports to log for an item, as the gate has ruled. A controller has no ``item``."""
+    if report.skip and item:
+        return _of_skipped(item, report.skip)
     outcome = report.outcome
     if outcome.reports:
         reports = [_unpack(config, packed) for packed in outcome.reports]
@@ -144,6 +146,15 @@ def to_show(
         for each in of_body:
             _excuse(each, report.excuse)
     return reports
+
+
+def _of_skipped(item: pytest.Item, reason: str) -> list[pytest.TestReport]:
+    """Make the reports of an item that was not played, as a skip mark would give them."""
+    calls = [pytest.CallInfo.from_call(lambda: None, when) for when in ("setup", "teardown")]
+    setup, teardown = (pytest.TestReport.from_item_and_call(item, call) for call in calls)
+    setup.outcome = "skipped"
+    setup.longrepr = str(item.path), (item.location[1] or 0) + 1, f"Skipped: {reason}"
+    return [setup, teardown]
 
 
 def _from_record(item: pytest.Item, outcome: JobOutcome) -> list[pytest.TestReport]:

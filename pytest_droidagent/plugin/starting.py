@@ -17,7 +17,7 @@ from ..runner.messages import Ask, Collected, decode_collected, encode_collected
 from ..runner.plan import PlannedItem, settings_of
 from ..runner.states import Learning, has_no_check
 from ..runner.worker import Worker
-from . import channels, collection, internals, terminal
+from . import channels, collection, definitions, internals, since, terminal
 from .collection import CASE
 from .controller import ControllerPlugin, XdistPlugin
 from .names import STATES_FIXTURE, asks_for
@@ -46,8 +46,9 @@ def start_alone(session: pytest.Session) -> None:
         _show_header(config, plan)
         return
     collected = Collected(plan, is_empty_shard=EMPTY_SHARD in config.stash)
-    controller = Controller(values_of(config), collected, remote=[False])
-    _start_worker(session, plan, partial(controller.answer, 0))
+    # The worker's checks come first, since they are quick. It asks nothing until a test runs.
+    _start_worker(session, plan, lambda request: controller.answer(0, request))
+    controller: Controller = _new_controller(config, collected, remote=[False])
     _start_controller(config, controller, lambda: bool(session.shouldfail or session.shouldstop))
 
 
@@ -77,7 +78,7 @@ def start_xdist_controller(config: pytest.Config, message: Any) -> None:
         raise UsageError("--dist each plays every instance on every worker; use --droid-trials")
     collection.make_project_importable(config)
     _declare_secrets(config)
-    controller = Controller(values_of(config), collected, internals.are_remote(config))
+    controller = _new_controller(config, collected, internals.are_remote(config))
     plugin = _start_controller(config, controller, partial(internals.xdist_is_stopping, config))
     config.pluginmanager.register(XdistPlugin(config, controller, plugin.durations))
     config.stash[channels.ANSWER] = controller.answer
@@ -104,6 +105,7 @@ def _start_worker(session: pytest.Session, plan: Sequence[PlannedItem], ask: Ask
     worker = Worker(project.values, plan, ask, project.prepare_device, _learning(config))
     config.add_cleanup(worker.close)
     worker.check()
+    definitions.note_on(config, session.items)
     for item in session.items:  # so that a damaged state file is refused before any episode
         case = item.stash.get(CASE, None)
         if case and (asks_for(item, STATES_FIXTURE) or has_no_check(case.spec)):
@@ -120,11 +122,22 @@ def _learning(config: pytest.Config) -> Learning:
     return "none"
 
 
+def _new_controller(
+    config: pytest.Config, collected: Collected, remote: Sequence[bool]
+) -> Controller:
+    """Make the controller, which with ``--droid-since`` first tries the tasks on a recording."""
+    _show_header(config, collected.plan)
+    with since.replaying(config) as replay:
+        controller = Controller(values_of(config), collected, remote, replay)
+    if controller.summary.since:  # said now, in case the touched tasks find no device or no key
+        terminal.write_since(config, controller.summary.since)
+    return controller
+
+
 def _start_controller(
     config: pytest.Config, controller: Controller, is_stopping: Callable[[], bool]
 ) -> ControllerPlugin:
     config.add_cleanup(controller.close)
-    _show_header(config, list(controller.plan.values()))
     controller.start(is_stopping, stops_at_failures=bool(config.option.maxfail))
     if controller.folder:
         config.stash[HAS_RUN_FOLDER] = True

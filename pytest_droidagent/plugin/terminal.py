@@ -9,9 +9,11 @@ import pytest
 
 from ..agents.live import LiveEpisode
 from ..core.settings import Settings
+from ..gate import untouched
 from ..gate.verdict import Verdict
 from ..gate.wording import as_text
 from ..report.terminal import live_step, printable
+from ..storage.since import Since
 
 
 def describe_settings(settings: Settings) -> str:
@@ -43,6 +45,15 @@ def write_line(config: pytest.Config, text: str) -> None:
             terminal.line("")
         terminal.line(text)
         terminal.flush()
+
+
+def write_since(config: pytest.Config, since: Since) -> None:
+    """Say how many tasks are untouched and why the others are not, with an example of each."""
+    write_line(
+        config, f"droidagent: {len(since.untouched)} untouched, {len(since.touched)} to play"
+    )
+    for line in untouched.reasons(since, with_examples=True):
+        write_line(config, printable(line))
 
 
 def write_section(terminal: pytest.TerminalReporter, title: str, lines: Sequence[str]) -> None:

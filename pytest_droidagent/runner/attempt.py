@@ -48,6 +48,8 @@ class Case:
     rerun: int = 0
     #: If set, the instance is played on this recording's screens, and on no device.
     recording: Recording | None = None
+    #: Digests of how the task and the test are defined, for the results.
+    definitions: dict[str, str] = field(default_factory=dict, compare=False)
     #: From 2 for the gate's further rounds.
     round: int = 0
 

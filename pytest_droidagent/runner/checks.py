@@ -12,7 +12,7 @@ from ..core import secrets
 from ..core.errors import UsageError
 from ..core.settings import Settings
 from ..models.service import Service
-from . import agents, cassettes, options, sources
+from . import agents, cassettes, options, since, sources
 from .option import Option, OptionValues
 from .plan import PlannedItem
 
@@ -62,6 +62,12 @@ def _check_agents(values: OptionValues, settings: Settings, plan: Sequence[Plann
         agents.resolve(name, settings)
         if name and agents.is_command(name):
             Command.parse(name).program(values.base_of(options.AGENT))
+    if not (sources.is_recorded(values[options.DEVICE]) or since.applies(values)):
+        check_key(values, plan)
+
+
+def check_key(values: OptionValues, plan: Sequence[PlannedItem]) -> None:
+    """Check that there is a key, if a built-in agent is to call its model for one of the items."""
     for item in plan:
         if agents.calls_model(item.agent) and not cassettes.replays(values, item.key):
             Service.find(values.working_folder, values.root)

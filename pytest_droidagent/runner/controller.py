@@ -21,7 +21,7 @@ from ..devices.pool import Pool
 from ..storage.episodes import EpisodeWriter
 from ..storage.run import RunFolder
 from ..storage.summary import RunSummary, SelectedTask
-from . import cassettes, code, instances, messages, options, resume, sources
+from . import cassettes, checks, code, instances, messages, options, resume, since, sources
 from .agenda import Agenda
 from .attempt import StorageError, now, storing
 from .caps import Spending
@@ -37,18 +37,29 @@ from .resume import EarlierRun
 class Controller:
     """Starts a run, answers its workers and stores their results.
 
-    ``remote`` says for each worker whether it may be on another machine.
+    ``remote`` says for each worker whether it may be on another machine. ``replay`` plays recorded
+    trials for ``--droid-since``.
     """
 
     dispatcher: Dispatcher
 
-    def __init__(self, values: OptionValues, collected: Collected, remote: Sequence[bool]) -> None:
+    def __init__(
+        self,
+        values: OptionValues,
+        collected: Collected,
+        remote: Sequence[bool],
+        replay: since.Replay = lambda trials: [],
+    ) -> None:
         self.choice = instances.choose(values, collected.plan)
-        plan = self.choice.plan
+        sifted = since.sift(values, self.choice.plan, replay)
+        #: The reports of the items that need not be played. They are no part of the plan.
+        self._untouched = since.reports(sifted, self.choice.plan)
+        plan = [item for item in self.choice.plan if item.nodeid not in self._untouched]
+        agent_names = {item.agent for item in collected.plan}
         self.is_empty_shard = collected.is_empty_shard
         self.values = values
         self.plan = {item.nodeid: item for item in plan}
-        self.settings = settings_of(values, {item.agent for item in plan})
+        self.settings = settings_of(values, agent_names)
         self.summary = RunSummary(
             self.settings,
             started=now(),
@@ -58,7 +69,8 @@ class Controller:
             selected=_selected_tasks(plan),
             excluded=sorted(set(values[options.EXCLUDE])),
             simulator_edition=SIMULATOR_EDITION,
-            code=code.fingerprint(values, {item.agent for item in plan}),
+            code=code.fingerprint(values, agent_names),
+            since=sifted,
         )
         self.gate = RunGate(values, plan, self.summary)
         self.spending = Spending(values[options.MAX_COST])
@@ -90,9 +102,11 @@ class Controller:
         self._read_earlier_run()
         unplayed = self.earlier.unplayed(plan)
         self.gate.open(self.results)
+        if self.summary.since and not any(self._remote):  # the workers could not know what is left
+            checks.check_key(self.values, plan)
         self.gate.check_conditions(self.results, self._claim_devices(needed=bool(unplayed)))
         self._allow_resident = self._may_observe_by_resident()
-        if self.summary.planned or self.is_empty_shard:
+        if self.summary.planned or self.is_empty_shard or self._untouched:
             self._open_folder()
         unbooted: list[int] = []
         if self._pool:
@@ -224,6 +238,8 @@ class Controller:
         match request:
             case messages.GetBriefing():
                 return self._briefing(slot)
+            case messages.StartItem(nodeid) if nodeid in self._untouched:
+                return Orders(report=self._untouched[nodeid])
             case messages.StartItem(nodeid):
                 return self.dispatcher.start_item(slot, nodeid)
             case messages.StoreResults(results):

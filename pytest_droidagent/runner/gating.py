@@ -76,6 +76,8 @@ class RunGate:
         #: The episodes of this selection. A resumed run's summary holds the earlier ones too.
         self._episodes = {item.key for item in plan if item.task}
         summary.plan(self._episodes)
+        #: The selected tasks that ``--droid-since`` has found no need to play.
+        self._untouched = [task.key for task in summary.since.untouched] if summary.since else []
         self.rules = rules_of(values)
         #: The file to save the results in, or else the baseline to compare them with.
         self.target = values[SAVE_BASELINE]
@@ -99,7 +101,7 @@ class RunGate:
         for option in _NEED_A_BASELINE:
             if values.is_typed(option) and not (self.target or path):
                 raise UsageError(f"{option.flag} has no effect without {BASELINE.flag}")
-        if not (self._trials or self._summary.selected or self._is_shard):
+        if not (self._trials or self._summary.selected or self._is_shard or self._untouched):
             return
         if self.extends:
             _require_writable(self.extends, EXTEND_BASELINE.flag)
@@ -148,13 +150,15 @@ class RunGate:
             trials = max(self._trials.values())
             keys = self._tasks_judged_together(baseline)
             self.forecast = forecast(baseline, keys, trials, self.rules)
+            if self._untouched:
+                self.forecast += " That is for all tasks, and the untouched ones play none of it."
             if self._is_shard:
                 self.forecast += " That is for all shards, and `droidagent compare` asks for them."
 
     def _tasks_judged_together(self, baseline: ResultSet) -> list[TaskKey]:
         """Give the baseline's tasks that were selected. A shard has to allow for all of them."""
         keys = {TaskKey(each.suite, each.variant, each.task) for each in self._summary.selected}
-        keys.update(self._trials)
+        keys.update(self._trials, self._untouched)
         return [key for key in baseline.tasks if self._is_shard or key.of_test in keys]
 
     def check_conditions(self, earlier: Sequence[Result], device_kinds: Collection[str]) -> None:

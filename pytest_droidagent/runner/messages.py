@@ -75,6 +75,8 @@ class ItemReport:
     excuse: str | None = None
     #: Why the item fails, whatever its assertions said.
     charge: str | None = None
+    #: Why the item was not played at all.
+    skip: str | None = None
 
 
 @dataclass(frozen=True)

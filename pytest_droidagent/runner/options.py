@@ -119,6 +119,14 @@ ROTATE = Option[str | None](
     parsers.rotation_key,
     None,
 )
+SINCE = Option[Path | None](
+    "since",
+    "RUN",
+    "Try each task on the recording of the baseline's run first, and play on a device only those "
+    "that the change touches.",
+    Path,
+    None,
+)
 GATE = Option(
     "gate",
     "MODE",
@@ -418,6 +426,7 @@ GROUPS: dict[str, tuple[Option[Any], ...]] = {
     "the gate": (
         SAVE_BASELINE,
         BASELINE,
+        SINCE,
         ROTATE,
         EXTEND_BASELINE,
         GATE,

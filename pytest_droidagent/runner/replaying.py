@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..agents.live import LiveEpisode
 from ..core.episode import Episode
-from ..core.errors import DeviceError
+from ..core.errors import DeviceError, UsageError
 from ..core.result import Result
 from ..core.screen import Screen
 from ..models import call_log
@@ -22,6 +22,7 @@ from ..models.environment import names_a_service
 from ..models.replies import RecordedReplies
 from ..models.times import AnyButTheTasks, ClocksAlone, Period
 from ..storage.recording import Recording
+from ..storage.run import folder_of
 from . import options, sources
 from .attempt import Case
 from .cassettes import cassette_path, replays
@@ -70,12 +71,17 @@ def _folders_for(case: Case, recording: Recording) -> list[Path]:
 def names_in_recording(values: OptionValues) -> Sequence[str]:
     """Give the variables that a recording's agent had, which its module may need for an import."""
     recording = sources.recording_of(values)
-    if recording is None:
+    since = values[options.SINCE]
+    logs: Iterable[Path]
+    if recording:
+        logs = (Path(str(result.trace), call_log.FILE) for result in recording.results)
+    elif since:
+        logs = folder_of(since).glob(f"**/{call_log.FILE}")
+    else:
         return ()
-    for result in recording.results:
-        folder = recording.folder_of(result)
-        if folder and (folder / call_log.FILE).exists():
-            return RecordedReplies([folder]).cassette.names_to_set
+    for log in filter(Path.exists, logs):
+        with suppress(UsageError):  # it is named if its episode is played
+            return RecordedReplies([log.parent]).cassette.names_to_set
     return Cassette(calls=[]).names_to_set
 
 

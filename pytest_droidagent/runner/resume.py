@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -48,17 +48,22 @@ def options_to_keep(values: OptionValues) -> dict[str, object]:
     return kept
 
 
-def refuse_changes(path: Path, before: RunSummary, now: RunSummary) -> None:
-    """Raise ``UsageError`` if the run in ``path`` was asked for something else than this one."""
+def changes(before: RunSummary, now: RunSummary, ignored: Collection[str] = ()) -> list[str]:
+    """Word each setting or option that differs between two runs."""
     old = _what_must_stay(before)
     new = _what_must_stay(now)
-    changes = [
+    return [
         f"{name} was {json.dumps(old[name])} and is now {json.dumps(new[name])}"
         for name in new
-        if name in old and old[name] != new[name]
+        if name in old and old[name] != new[name] and name not in ignored
     ]
-    if changes:
-        raise UsageError(f"cannot resume {path}: {'; '.join(changes)}")
+
+
+def refuse_changes(path: Path, before: RunSummary, now: RunSummary) -> None:
+    """Raise ``UsageError`` if the run in ``path`` was asked for something else than this one."""
+    found = changes(before, now)
+    if found:
+        raise UsageError(f"cannot resume {path}: {'; '.join(found)}")
 
 
 def _what_must_stay(summary: RunSummary) -> dict[str, Any]:

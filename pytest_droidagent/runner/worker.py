@@ -210,6 +210,7 @@ class Worker:
                 "checker": digests.of_checker(spec.source),
                 "state file": digests.of_states(state_file),
             }
+        result.definitions = attempt.case.definitions
         return Result.from_dict(mask_data(result.to_dict()))
 
     def _store_device_logs(self, attempt: Attempt) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from ..core.episode import Key
 from ..core.result import Result, Spent, TaskKey, Totals, by_variant, final
 from ..core.settings import Settings
+from .since import Since
 
 #: The keys that the file has only when there is something to say.
 _OPTIONAL_KEYS = (
@@ -18,6 +19,7 @@ _OPTIONAL_KEYS = (
     "planned_trials",
     "excluded",
     "code",
+    "since",
     "gating",
     "gate",
     "saved",
@@ -92,6 +94,8 @@ class RunSummary:
     code: dict[str, str] = field(default_factory=dict)
     #: Tells which tasks the simulated phone could run at the time.
     simulator_edition: int = 1
+    #: What ``--droid-since`` found. Untouched tasks are neither ``selected`` nor planned.
+    since: Since | None = None
     gating: Gating | None = None
     #: The gate's verdict, as ``Verdict.to_dict`` gives it.
     gate: dict[str, Any] | None = None

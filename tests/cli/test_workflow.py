@@ -53,6 +53,8 @@ def play_shards(project, event, *more):
         artifact.mkdir(parents=True)
         for path in uploaded:
             shutil.copy(path, artifact)
+        if event == "workflow_dispatch":
+            shutil.copytree("run", f"artifacts/run-{shard}/run")
         shutil.rmtree("run")
         Path("shard.json").unlink(missing_ok=True)
     return codes
@@ -88,6 +90,13 @@ def test_a_baseline_saved_in_shards_gates_in_shards(project, droidagent, monkeyp
     (replay,) = re.findall(r"PYTEST_ADDOPTS: .*'(--droid-.*?)'", PAGE)
     assert play_shards(project, "pull_request", replay) == [0, 0]
     assert join_shards(droidagent, "pull_request")[0] == 0
+
+    # With main's run at hand, the unchanged agent needs neither a key nor an emulator.
+    shutil.move("artifacts", step_of("recorded", "download-artifact")["with"]["path"])
+    command = step_of("recorded", "--droid-since")["run"].replace("emulator-5554", "sim")
+    project.run(*shlex.split(command)[1:]).assert_outcomes(skipped=2)
+    code, said = droidagent("compare", "baseline.json", "run")
+    assert (code, "2 untouched, 0 played" in said) == (0, True)
 
     shutil.rmtree("shards/results-2")
     assert join_shards(droidagent, "pull_request")[0] == 3

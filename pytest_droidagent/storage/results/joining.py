@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from ...core.errors import DroidError, UsageError
 from ...core.result import Spent, TaskKey
+from ..since import Since
 from .conditions import agent_differences, differences
 from .result_set import ResultSet, TaskResults
 
@@ -47,6 +48,7 @@ def join(source: str, parts: Sequence[ResultSet]) -> ResultSet:
         gating=first.gating if gated_alike else None,
         excluded=sorted({name for part in parts for name in part.excluded}),
         spent=Spent.total([part.spent for part in parts if part.spent]),
+        since=Since.of_parts([part.since for part in parts if part.since]),
     )
 
 

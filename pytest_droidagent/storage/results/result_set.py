@@ -12,6 +12,7 @@ from typing import Literal
 from ...core.episode import Ending
 from ...core.result import Result, Spent, TaskKey, Trial, final
 from ...core.route import Route
+from ..since import Since
 from ..summary import Gating
 from .stored import StoredTrial
 
@@ -149,6 +150,8 @@ class ResultSet:
     #: The tasks that ``--droid-exclude`` left out.
     excluded: list[str] = field(default_factory=list)
     spent: Spent | None = None
+    #: What ``--droid-since`` found. Untouched tasks are not among ``tasks``.
+    since: Since | None = None
 
     @property
     def has_pass(self) -> bool:

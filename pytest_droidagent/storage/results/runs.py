@@ -36,6 +36,7 @@ def of_run(path: Path, summary: RunSummary, results: Sequence[Result]) -> Result
         gating=summary.gating,
         excluded=summary.excluded,
         spent=Spent.of(results),
+        since=summary.since,
     )
 
 

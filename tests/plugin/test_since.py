@@ -1,0 +1,135 @@
+"""``--droid-since``, as a pull request meets it."""
+
+import json
+import runpy
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.support.model_server import ModelServer
+
+SAMPLES = Path(__file__).parents[2] / "benchmarks/since"
+reply_to = runpy.run_path(str(SAMPLES / "route_model.py"))["reply_to"]
+SAVE = ("--droid-save-baseline=baseline.json", "--droid-out=runs/main")
+SINCE = ("--droid-baseline=baseline.json", "--droid-since=runs/main")
+PROGRAM = f"cmd:{shlex.quote(sys.executable)} -S route_program.py {{goal}}"
+#: For each kind of agent, the file and the edit that make it scroll the wrong way.
+SCROLLING_BUGS = {
+    "route_agent:Agent": ("route_agent.py", '"direction": rest', '"direction": "up"'),
+    PROGRAM: ("route_program.py", '"2000", "540", "900"', '"900", "540", "2000"'),
+}
+
+
+@pytest.fixture
+def server(project, monkeypatch):
+    for path in SAMPLES.glob("route_*.py"):
+        shutil.copy(path, project.path)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # an edit may keep a file's size and time
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    project.configure(droid_suite="route_tasks", droid_agent="route_agent:Agent")
+    with ModelServer(lambda call: reply_to(call.body)) as server:
+        yield server.use(monkeypatch)
+
+
+def edit(project, name, old, new):
+    text = (project.path / name).read_text()
+    assert old in text
+    (project.path / name).write_text(text.replace(old, new))
+
+
+def summary(project):
+    return json.loads((project.last_run / "run.json").read_text())
+
+
+def touched(project):
+    return {task["task"]: task["reason"] for task in summary(project)["since"]["touched"]}
+
+
+@pytest.mark.parametrize("agent", SCROLLING_BUGS, ids=["steps", "command"])
+def test_a_refactor_a_scrolling_bug_and_a_new_prompt(project, server, monkeypatch, agent):
+    project.configure(droid_suite="route_tasks", droid_agent=agent, droid_gate="strict")
+    tasks = "--droid-tasks=Far,Searched"
+    project.run(*SAVE, tasks, "--droid-trials=1").assert_outcomes(passed=2)
+
+    edit(project, "route_agent.py", "message", "question")
+    edit(project, "route_agent.py", '"questions"', '"messages"')
+    edit(project, "route_agent.py", '["question"]', '["message"]')
+    with monkeypatch.context() as bare:
+        bare.delenv("OPENAI_API_KEY")
+        bare.delenv("OPENAI_BASE_URL")
+        bare.delattr("pytest_droidagent.simulator.server.Simulator.__enter__")
+        result = project.run(*SINCE, tasks, "--junitxml=junit.xml", "--droid-min-success=1")
+    result.assert_outcomes(skipped=2)
+    assert (result.ret, len(server.calls), project.metrics()) == (0, 9, [])
+    result.stdout.fnmatch_lines(
+        [
+            "PASS: the change touches no task. 2 untouched, 0 played.",
+            "*a changed app, a model that changed behind its name, or*no recorded episode reaches.",
+        ]
+    )
+    skips = ElementTree.parse(project.path / "junit.xml").iter("skipped")
+    reason = f"untouched: 1 trial went as recorded in {Path('runs/main')}"
+    assert [skip.get("message") for skip in skips] == [reason] * 2
+
+    edit(project, *SCROLLING_BUGS[agent])
+    result = project.run(*SINCE, tasks)
+    result.assert_outcomes(failed=1, skipped=1)
+    result.stdout.fnmatch_lines(["REGRESSION: Far *got worse. 1 untouched, 1 played."])
+    assert touched(project) == {"Far": "the agent left the recording"}
+
+    edit(project, "route_agent.py", "9:00", "8:30")
+    result = project.run(*SINCE, tasks)
+    result.stdout.fnmatch_lines(["droidagent: 0 untouched, 2 to play", "*+body*begin at 8:30."])
+
+
+def test_shards_workers_and_a_grown_baseline(project, server, droidagent):
+    tasks = ("-k", "Near-0 or Far-0")
+    project.run(*SAVE, "--droid-tasks=Near,Far", "--droid-trials=2").assert_outcomes(passed=4)
+    extend = ("--droid-extend-baseline=baseline.json", "--droid-out=runs/later", "--droid-trials=1")
+    project.run(*extend, "--droid-tasks=Near,Far").assert_outcomes(passed=2)
+    edit(project, *SCROLLING_BUGS["route_agent:Agent"])
+    since = ("--droid-baseline=baseline.json", "--droid-since=runs/later", "--droid-rotate=abc")
+    project.run(*since, *tasks, "--droid-shard=1/2", "--droid-out=shards/1")
+    project.run(*since, *tasks, "--droid-shard=2/2", "--droid-out=shards/2", "-n1")
+
+    code, text = droidagent("compare", "baseline.json", "shards", "--require-all", "--json")
+    verdict = json.loads(text)
+    assert (code, [task["task"] for task in verdict["regressed"]]) == (1, ["Far"])
+    assert [(task["task"], task["tried"]) for task in verdict["since"]["untouched"]] == [
+        ("Near", 3)
+    ]
+    assert verdict["since"]["touched"][0]["trials"] == [0, 1, 2]
+
+
+def test_a_recording_of_no_use_means_a_full_run(project, server):
+    project.configure(
+        droid_suite="route_tasks", droid_agent="route_agent:Agent", droid_gate="strict"
+    )
+    near = ("--droid-tasks=Near", "--droid-trials=1")
+    project.run(*SAVE, *near)
+    project.run(*near, "--droid-agent=idle", "--droid-out=idle")
+    causes = {
+        "--droid-since=nowhere": "it does not exist",
+        "--droid-since=idle": "not the baseline's run: it was made with agent idle, not route_*",
+        "--droid-timeout=99": "the settings have changed: timeout was null and is now 99.0",
+    }
+    for argument, cause in causes.items():
+        result = project.run(*SINCE, *near, argument)
+        result.assert_outcomes(passed=1)
+        result.stdout.fnmatch_lines(["PASS: * 0 untouched, 1 played.", f"*Every task*{cause}"])
+
+    for arguments, message in [(SINCE[1:], "has no effect without"), (SAVE + SINCE[1:], "drop")]:
+        result = project.run(*arguments)
+        assert (result.ret, message in result.stderr.str()) == (pytest.ExitCode.USAGE_ERROR, True)
+
+
+def test_no_mutant_is_untouched_by_mistake(project, server):
+    """A sample. ``benchmarks/since/mutants.py`` tries 200."""
+    measure = runpy.run_path(str(SAMPLES / "mutants.py"))["measure"]
+    counts = measure(project.path, 4, project.run)
+    assert (counts.total(), counts["untouched", "different"]) == (16, 0)
+    assert min(counts["untouched", "the same"], counts["touched", "different"]) > 0
