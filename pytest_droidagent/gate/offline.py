@@ -18,6 +18,8 @@ from ..storage.results.readers import read_side
 from ..storage.results.result_set import ResultSet
 from ..storage.results.runs import of_folder
 from ..storage.run import SUMMARY, RunFolder
+from . import next_round
+from .forecast import forecast
 from .judge import judge, require_comparable
 from .rules import Rules
 from .verdict import Verdict
@@ -46,9 +48,23 @@ def compare(
     if variants or not _have_the_same_keys(baseline, candidate):
         old_name, new_name = variants or (None, None)
         baseline = _one_variant(baseline, old_name)
-        candidate = _one_variant(candidate, new_name)
+        candidate = replace(_one_variant(candidate, new_name), arguments=None)
         baseline, candidate = _matched_by_name(baseline, candidate)
-    return judge(baseline, candidate, rules)
+    if given and given.get("detect"):
+        _require_power(baseline, candidate, rules)
+    verdict = judge(baseline, candidate, rules)
+    next_round.advise(verdict, baseline, candidate)
+    return verdict
+
+
+def _require_power(baseline: ResultSet, candidate: ResultSet, rules: Rules) -> None:
+    """Raise ``UsageError`` where a run would be refused the fall that it is asked to detect."""
+    if rules.strict:
+        raise UsageError("the strict gate needs no further rounds, so leave out --detect")
+    keys = [key for key in baseline.tasks if key in candidate.tasks]
+    if keys:
+        trials = max(candidate.tasks[key].episodes for key in keys)
+        forecast(baseline, keys, trials or 1, rules)
 
 
 def judge_run(folder: Path, baseline: Path) -> dict[str, Any]:

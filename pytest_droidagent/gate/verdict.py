@@ -97,6 +97,8 @@ class Verdict:
     notes: list[str] = field(default_factory=list)
     #: The further round that the verdict still needs, if it was not played to its end.
     next_round: int | None = None
+    #: The command that plays it, where ``droidagent compare`` can give one.
+    round_command: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Return the verdict as it is stored, with the answer itself first."""

@@ -216,7 +216,8 @@ def _sections(verdict: Verdict) -> list[_Section]:
     if verdict.verdict == "pass":
         sections = [limits, causes]
     elif verdict.verdict == "inconclusive":
-        sections = [_Section("Why", verdict.reasons), causes]
+        why = _Section("Why", verdict.reasons, verdict.round_command, "Play it with:")
+        sections = [why, causes]
     else:
         regressed = _Section("Regressed", named(verdict.regressed))
         sections = [causes, regressed, _Section("Failed", verdict.reasons)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Generator, Iterable, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple, cast
 
@@ -11,7 +11,8 @@ import pytest
 
 from ..core.episode import Key
 from ..core.errors import UsageError
-from ..runner import checks, importing, options, sharding, sources, suites
+from ..core.result import TaskKey
+from ..runner import checks, importing, lone_round, options, sharding, sources, suites
 from ..runner.attempt import Case
 from ..runner.plan import PlannedItem, recorded_trials, trial_numbers
 from ..runner.recorded import tasks as recorded_tasks
@@ -125,6 +126,7 @@ def select(config: pytest.Config, items: list[pytest.Item]) -> Generator[None]:
     refusal = _refusal_among(items)
     try:
         _select_by_name(config, items)
+        _select_round(config, items)
     except UsageError as error:
         config.stash[REFUSAL] = str(error)
     yield
@@ -160,6 +162,21 @@ def _select_by_name(config: pytest.Config, items: list[pytest.Item]) -> None:
     _keep_tasks(config, items, wanted)
 
 
+def _select_round(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """With ``--droid-round``, keep one item of each task that plays in that round."""
+    values = values_of(config)
+    if values[options.ROUND] is None:
+        return
+    playing = lone_round.tests_that_play(values)
+    first_trial = trial_numbers(values)[0]
+
+    def plays(case: Case) -> bool:
+        key = TaskKey(case.spec.suite, case.variant, case.spec.name)
+        return key in playing and case.trial == first_trial
+
+    _keep(config, items, plays)
+
+
 def _select_shard(config: pytest.Config, items: list[pytest.Item]) -> None:
     shard = values_of(config)[options.SHARD]
     if shard is None:
@@ -175,10 +192,15 @@ def _select_shard(config: pytest.Config, items: list[pytest.Item]) -> None:
 
 def _keep_tasks(config: pytest.Config, items: list[pytest.Item], names: Collection[str]) -> None:
     """Deselect the items of every other task."""
+    _keep(config, items, lambda case: case.spec.name in names)
+
+
+def _keep(config: pytest.Config, items: list[pytest.Item], wanted: Callable[[Case], bool]) -> None:
+    """Deselect the items whose case is not wanted."""
     kept = []
     deselected = []
     for item in items:
-        if CASE in item.stash and item.stash[CASE].spec.name not in names:
+        if CASE in item.stash and not wanted(item.stash[CASE]):
             deselected.append(item)
         else:
             kept.append(item)

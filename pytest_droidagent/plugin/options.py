@@ -52,7 +52,8 @@ def values_of(config: pytest.Config) -> OptionValues:
             if stored not in (None, "", []):
                 ini[option] = stored
         folders = config.invocation_params.dir, config.rootpath
-        config.stash[_VALUES] = OptionValues(command_line, ini, *folders)
+        arguments = [str(argument) for argument in config.invocation_params.args]
+        config.stash[_VALUES] = OptionValues(command_line, ini, *folders, arguments=arguments)
     return config.stash[_VALUES]
 
 

@@ -28,6 +28,7 @@ from .caps import Spending
 from .devices import Preparation
 from .dispatch import Dispatcher
 from .gating import RunGate
+from .lone_round import LoneRoundGate, arguments_to_repeat
 from .messages import Briefing, Collected, FinishJob, Job, JobOutcome, Orders, Request, Stop
 from .option import OptionValues
 from .plan import PlannedItem, settings_of
@@ -65,6 +66,8 @@ class Controller:
             started=now(),
             planned=len({item.key for item in plan if item.task}),
             shard=values[options.SHARD],
+            round=values[options.ROUND],
+            arguments=arguments_to_repeat(values),
             options=resume.options_to_keep(values) | self.choice.causes,
             selected=_selected_tasks(plan),
             excluded=sorted(set(values[options.EXCLUDE])),
@@ -72,7 +75,8 @@ class Controller:
             code=code.fingerprint(values, agent_names),
             since=sifted,
         )
-        self.gate = RunGate(values, plan, self.summary)
+        gate_class = LoneRoundGate if self.summary.round else RunGate
+        self.gate = gate_class(values, plan, self.summary)
         self.spending = Spending(values[options.MAX_COST])
         self.earlier = EarlierRun()
         #: ``None`` if no item plays an episode.
@@ -145,6 +149,7 @@ class Controller:
         self.results = list(folder.results())
         self.earlier = EarlierRun(path, self.results)
         self.summary.started = before.started
+        self.summary.arguments = before.arguments  # this selection may be narrower
         self.summary.resumed = [*before.resumed, now()]
         if self.summary.planned:
             self.summary.planned = max(self.summary.planned, before.planned)

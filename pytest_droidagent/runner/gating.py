@@ -153,7 +153,7 @@ class RunGate:
             if self._untouched:
                 self.forecast += " That is for all tasks, and the untouched ones play none of it."
             if self._is_shard:
-                self.forecast += " That is for all shards, and `droidagent compare` asks for them."
+                self.forecast += " That is for all shards: droidagent compare asks for each round."
 
     def _tasks_judged_together(self, baseline: ResultSet) -> list[TaskKey]:
         """Give the baseline's tasks that were selected. A shard has to allow for all of them."""

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 
 from ..core.errors import UsageError
 from ..core.result import TaskKey
-from ..gate import instances
+from ..gate import instances, rounds
 from ..storage.results.baseline import read_baseline
-from . import code, options
+from . import code, lone_round, options
+from .gating import task_of
 from .option import OptionValues
-from .plan import PlannedItem, trials_of
+from .plan import PlannedItem, trial_numbers, trials_of
 
 #: The value of ``--droid-rotate`` that stands for the project's commit.
 COMMIT = "HEAD"
@@ -31,6 +32,30 @@ class Choice:
 
 def choose(values: OptionValues, plan: Sequence[PlannedItem]) -> Choice:
     """Move each item to the instance that the baseline and the options ask for."""
+    number = values[options.ROUND]
+    if number:
+        return _for_round(values, plan, number)
+    return _for_first_round(values, plan)
+
+
+def _for_round(values: OptionValues, plan: Sequence[PlannedItem], number: int) -> Choice:
+    """Move each task's one item to the instance that follows those of the earlier rounds."""
+    baseline = lone_round.baseline_of(values)
+    items = [item for item in plan if item.task]
+    first_trials = [replace(item, trial=trial) for item in items for trial in trial_numbers(values)]
+    first_round = _for_first_round(values, first_trials)
+    played: dict[str, list[int]] = {}
+    for item in first_round.plan:
+        played.setdefault(item.nodeid, []).append(item.trial)
+    moved = {item.nodeid: item for item in plan}
+    for item in items:
+        old = baseline.tasks[task_of(item)]
+        instance = rounds.instance_in_round(old, played[item.nodeid], number)
+        moved[item.nodeid] = replace(item, trial=item.trial if instance is None else instance)
+    return Choice(list(moved.values()), first_round.causes, f"playing round {number} alone")
+
+
+def _for_first_round(values: OptionValues, plan: Sequence[PlannedItem]) -> Choice:
     path = options.baseline_path(values)
     if path is None and values.is_typed(options.ROTATE) and not values[options.SAVE_BASELINE]:
         raise UsageError(f"{options.ROTATE.flag} has no effect without {options.BASELINE.flag}")

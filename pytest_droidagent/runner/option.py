@@ -7,7 +7,7 @@ in every pytest run, so it imports little.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar, cast
@@ -66,6 +66,8 @@ class OptionValues:
     root: Path = field(default_factory=Path.cwd)
     #: What stands before an option's name on this command line.
     prefix: str = "--droid-"
+    #: The whole of pytest's command line, as it was typed.
+    arguments: Sequence[str] = ()
     _parsed: dict[Option[Any], Any] = field(default_factory=dict, init=False)
 
     def __getitem__(self, option: Option[T]) -> T:

@@ -50,6 +50,15 @@ def points_or_off(text: str) -> float | None:
         ) from None
 
 
+def round_number(text: str) -> int:
+    from ..gate.rounds import MAX_ROUNDS
+
+    number = whole(2)(text)
+    if number > MAX_ROUNDS:
+        raise ValueError(f"the limit is {MAX_ROUNDS} rounds")
+    return number
+
+
 def scoring(values: list[str]) -> Scoring:
     from ..core.score import Scoring
 

@@ -156,6 +156,13 @@ DETECT = Option[float | None](
     parsers.points_or_off,
     None,
 )
+ROUND = Option[int | None](
+    "round",
+    "N",
+    "Play only this further round of a sharded run, as `droidagent compare` asks for it.",
+    parsers.round_number,
+    None,
+)
 MAX_RERUNS = Option(
     "max-reruns", "N", f"The most reruns of one task. Default: {RERUNS}.", parsers.reruns, RERUNS
 )
@@ -433,6 +440,7 @@ GROUPS: dict[str, tuple[Option[Any], ...]] = {
         ALPHA,
         TOLERANCE,
         DETECT,
+        ROUND,
         MAX_RERUNS,
         STEPS_TOLERANCE,
         TOKENS_TOLERANCE,

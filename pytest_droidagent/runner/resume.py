@@ -72,9 +72,8 @@ def _what_must_stay(summary: RunSummary) -> dict[str, Any]:
     scoring = settings.pop("scoring")
     if not settings["device"].startswith("sim:") and settings["device"] != "sim":
         settings["device"] = "not sim"  # one emulator may stand in for another
-    stored: dict[str, Any] = json.loads(
-        to_json(settings | summary.options | scoring | {"shard": summary.shard})
-    )
+    part = {"shard": summary.shard, "round": summary.round}
+    stored: dict[str, Any] = json.loads(to_json(settings | summary.options | scoring | part))
     return stored
 
 

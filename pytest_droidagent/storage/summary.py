@@ -16,6 +16,7 @@ _OPTIONAL_KEYS = (
     "resumed",
     "stopped",
     "shard",
+    "round",
     "planned_trials",
     "excluded",
     "code",
@@ -83,6 +84,10 @@ class RunSummary:
     stopped: str | None = None
     #: ``(K, N)`` for the K-th of N shards.
     shard: tuple[int, int] | None = None
+    #: The further round that its trials are, if it played only that of another run.
+    round: int | None = None
+    #: pytest's arguments, without those that name a folder, a shard or a baseline.
+    arguments: list[str] | None = None
     #: The options that shape an episode and are not among the settings, by name.
     options: dict[str, object] = field(default_factory=dict)
     selected: list[SelectedTask] = field(default_factory=list)

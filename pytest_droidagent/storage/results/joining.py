@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from ...core.errors import DroidError, UsageError
 from ...core.result import Spent, TaskKey
+from ...core.words import listed
 from ..since import Since
 from .conditions import agent_differences, differences
 from .result_set import ResultSet, TaskResults
@@ -18,7 +19,62 @@ class ShardError(DroidError):
 
 
 def join(source: str, parts: Sequence[ResultSet]) -> ResultSet:
-    """Join all the shards of a run, or runs of different tasks under the same conditions."""
+    """Join the parts of a run: its shards, and those of each further round."""
+    first_round = [part for part in parts if not part.round]
+    numbers = sorted({part.round for part in parts if part.round})
+    if numbers and not first_round:
+        raise ShardError(f"round {numbers[0]} is given without the run that it follows")
+    joined = _join_shards(source, first_round)
+    for number in numbers:
+        try:
+            further = _join_shards(source, [part for part in parts if part.round == number])
+            _require_same_run(joined, further)
+        except ShardError as error:
+            raise ShardError(f"in round {number}, {error}") from None
+        joined = _with_round(replace(joined, source=source), further, number)
+    return joined
+
+
+def _require_same_run(earlier: ResultSet, further: ResultSet) -> None:
+    """Refuse a round that is of another run, such as one left over from an earlier commit."""
+    found = differences(earlier, further) + agent_differences(earlier, further)
+    if found:
+        raise ShardError(f"the settings are not those of the first: {'; '.join(found)}")
+    if earlier.code != further.code:
+        raise ShardError(f"the code is not that of the first. Remove {listed(further.runs)}.")
+
+
+def _with_round(earlier: ResultSet, further: ResultSet, number: int) -> ResultSet:
+    """Add a run's one trial of each task as that task's episode in a further round."""
+    tasks = dict(earlier.tasks)
+    for key, played in further.tasks.items():
+        if key not in tasks or not played.episodes:
+            continue
+        task = tasks[key]
+        if number in task.rounds or played.episodes > 1:
+            raise ShardError(f"{key.task} is doubled: round {number} is given twice")
+        stored = [
+            replace(each, result=replace(each.result, round=number)) for each in played.stored
+        ]
+        tasks[key] = replace(
+            task,
+            rounds=task.rounds | {number: played.trials[0] if played.trials else None},
+            models=sorted({*task.models, *played.models}),
+            raised=task.raised + played.raised,
+            exceptions=sorted({*task.exceptions, *played.exceptions}),
+            stored=task.stored + stored,
+        )
+    return replace(
+        earlier,
+        tasks=tasks,
+        runs=earlier.runs + further.runs,
+        stopped=earlier.stopped or further.stopped,
+        spent=Spent.total([part.spent for part in (earlier, further) if part.spent]),
+    )
+
+
+def _join_shards(source: str, parts: Sequence[ResultSet]) -> ResultSet:
+    """Join all the shards of one round, or runs of different tasks under the same conditions."""
     _require_each_shard_once(parts)
     if len(parts) == 1:
         return parts[0]
@@ -49,6 +105,9 @@ def join(source: str, parts: Sequence[ResultSet]) -> ResultSet:
         excluded=sorted({name for part in parts for name in part.excluded}),
         spent=Spent.total([part.spent for part in parts if part.spent]),
         since=Since.of_parts([part.since for part in parts if part.since]),
+        # Runs that were split in another way have no one command that would play them all.
+        arguments=first.arguments if first.shard else None,
+        code=first.code,
     )
 
 

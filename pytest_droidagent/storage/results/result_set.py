@@ -152,6 +152,11 @@ class ResultSet:
     spent: Spent | None = None
     #: What ``--droid-since`` found. Untouched tasks are not among ``tasks``.
     since: Since | None = None
+    #: The further round that its trials are, while the earlier rounds are not with it.
+    round: int | None = None
+    #: The arguments with which pytest plays a further round, and what identifies the code.
+    arguments: list[str] | None = None
+    code: dict[str, str] = field(default_factory=dict)
 
     @property
     def has_pass(self) -> bool:

@@ -37,6 +37,9 @@ def of_run(path: Path, summary: RunSummary, results: Sequence[Result]) -> Result
         excluded=summary.excluded,
         spent=Spent.of(results),
         since=summary.since,
+        round=summary.round,
+        arguments=summary.arguments,
+        code=summary.code,
     )
 
 
