@@ -1,12 +1,12 @@
 """Plays a command through the real controller and gate, with stand-ins for pytest and workers."""
 
 from collections import deque
-from contextlib import closing
+from contextlib import ExitStack
 
 from pytest_droidagent.core.episode import DeviceInfo
 from pytest_droidagent.core.errors import UsageError
 from pytest_droidagent.core.result import Result
-from pytest_droidagent.runner import messages, options, sharding
+from pytest_droidagent.runner import lone_round, messages, options, sharding
 from pytest_droidagent.runner.closing import close_run
 from pytest_droidagent.runner.controller import Controller
 from pytest_droidagent.runner.option import OptionValues
@@ -26,8 +26,10 @@ def play(command, folder, rng=None):
     """Give the command's ending. With ``rng``, several workers take turns at random, and crash."""
     values = _values_of(command, folder)
     workers = rng.randint(1, 3) if rng else 1
-    with closing(Controller(values, _collect(command, values), [False] * workers)) as controller:
+    with ExitStack() as stack:
         try:
+            controller = Controller(values, _collect(command, values), [False] * workers)
+            stack.callback(controller.close)
             controller.start(is_stopping=lambda: False)
         except UsageError as refusal:
             return Ending(is_green=False, text=str(refusal))
@@ -42,18 +44,24 @@ def play(command, folder, rng=None):
 def _values_of(command, folder):
     by_name = {option.name: option for option in options.declared()}
     typed = {by_name[name]: value for name, value in command.options.items()}
-    return OptionValues(typed, {options.SUITE: ["my_tasks"]}, folder, folder)
+    ini = {options.SUITE: ["my_tasks"]}
+    return OptionValues(typed, ini, folder, folder, arguments=command.arguments)
 
 
 def _collect(command, values):
     tasks = sorted(command.selected)
+    trials = settings_of(values, ()).trials
+    if values[options.ROUND]:
+        playing = {key.task for key in lone_round.tests_that_play(values)}
+        tasks = [task for task in tasks if task in playing]
+        trials = 1
     if values[options.SHARD]:
         number, count = values[options.SHARD]
         shards = sharding.split(dict.fromkeys(tasks, MAX_STEPS), count)
         tasks = [task for task in tasks if shards[task] == number]
     plan = []
     for task in tasks:
-        for trial in range(settings_of(values, ()).trials):
+        for trial in range(trials):
             nodeid = f"test_agent.py::test_agent[{task}-{trial}]"
             variant = "test_agent.py::test_agent"
             plan.append(PlannedItem(nodeid, task, "my_tasks", variant, trial, MAX_STEPS))
@@ -159,6 +167,7 @@ def _result_of(item, job, fate):
         device=DeviceInfo("simulated"),
         nodeid=job.nodeid,
         rerun=job.rerun,
+        round=job.round,
     )
     if fate in _ERRORS:
         result.error = fate
