@@ -17,7 +17,7 @@ from tests.support.histories.script import STYLES
 from tests.support.sdk import ROOT
 
 HISTORIES = int(os.environ.get("DROIDAGENT_HISTORIES", 120))
-HABITS = {"partial save", "-k", "shards", "resume", *STYLES}
+HABITS = {"partial save", "-k", "shards", "resume", "round", "round of shards", *STYLES}
 MISHAPS = {"killed", "no key", "outage", "dropped", "skipped"}
 #: The seeds of short histories, each with what it is here for.
 THROUGH_PYTEST = {

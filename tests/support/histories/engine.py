@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from pytest_droidagent.core.episode import DeviceInfo
 from pytest_droidagent.core.errors import UsageError
 from pytest_droidagent.core.result import Result
+from pytest_droidagent.gate.wording import as_text
 from pytest_droidagent.runner import lone_round, messages, options, sharding
 from pytest_droidagent.runner.closing import close_run
 from pytest_droidagent.runner.controller import Controller
@@ -152,7 +153,8 @@ class _Session:
         is_green = not (closed.failed or was_stopped or self._failed_items)
         if closed.verdict is None:
             return Ending(is_green, text=closed.baseline_text)
-        return Ending(is_green, closed.verdict.verdict, closed.verdict.headline)
+        text = "\n".join([*controller.notices, as_text(closed.verdict)])
+        return Ending(is_green, closed.verdict.verdict, text)
 
 
 def _result_of(item, job, fate):

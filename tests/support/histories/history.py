@@ -4,6 +4,7 @@ import argparse
 import io
 import json
 import random
+import re
 from contextlib import redirect_stdout
 from dataclasses import replace
 from typing import NamedTuple
@@ -25,6 +26,8 @@ class History:
 
     def __init__(self, seed, folder, play, most_tasks=7):
         self._rng = random.Random(seed)
+        #: Further rounds have their own, so that a seed's other habits do not depend on them.
+        self._rounds_rng = random.Random(f"rounds {seed}")
         self._folder = folder
         self._play = play
         self._runs = 0
@@ -58,13 +61,32 @@ class History:
 
     def _gate(self, must_select_target=False):
         selected = self._select(must_select_target)
-        jobs = self._run_shards({"baseline": "baseline.json", **self._rules()}, selected)
+        options = {"baseline": "baseline.json", **self._rules()}
+        if "gate" not in options and self._rounds_rng.random() < 0.4:
+            options["detect"] = self._rounds_rng.choice(("30", "50", "70"))
+        jobs = self._run_shards(options, selected)
         for job in jobs:
             self._check_gated(job.ending, plays_target=job.plays_target)
         runs = [job.run for job in jobs]
         if len(runs) > 1 and self._rng.random() < 0.1:
             runs.remove(self._rng.choice(runs))
-        self._check_gated(self._compare("baseline.json", *runs), plays_target=TARGET in selected)
+        self._join(runs, options, selected)
+
+    def _join(self, runs, options, selected):
+        """Compare the runs, and play each further round that the comparison asks for."""
+        while True:
+            ending, command = self._compare("baseline.json", *runs)
+            self._check_gated(ending, plays_target=TARGET in selected)
+            if command is None:
+                return
+            self.seen.add("round of shards")
+            number = re.search(r"--droid-round=(\d+)", command)[1]
+            jobs = self._run_shards(options | {"round": number}, selected)
+            runs += [job.run for job in jobs]
+            if not all(job.ending.is_green for job in jobs):
+                ending, _ = self._compare("baseline.json", *runs)
+                self._check_gated(ending, plays_target=TARGET in selected)
+                return
 
     def _hold_to_floor(self):
         """Run with no baseline, and with a floor that the broken task misses."""
@@ -152,10 +174,10 @@ class History:
             return _Job(run, ending, plays_target=False)
         plays_target = self._has_selected_target(run)
         while self._rng.random() < (0.9 if ending == KILLED else 0.1):
-            if "save-baseline" not in options:
-                self._check_gated(ending, plays_target=plays_target)
-            elif self._target_is_saved_as_failing():
+            if "save-baseline" in options and self._target_is_saved_as_failing():
                 break
+            if not {"save-baseline", "round"} & set(options):  # a round is judged once it is joined
+                self._check_gated(ending, plays_target=plays_target)
             self.seen.add("resume")
             again = selected if self._rng.random() < 0.6 else self._some_of(selected)
             resumed = Command(self._project, options | {"resume": run}, again, self._mishaps())
@@ -192,23 +214,27 @@ class History:
         self._log.append(f"pytest {' '.join(command.arguments)}  {command.mishaps}")
         ending = self._play(command)
         self.seen |= command.fates
+        if "so round 2 plays" in ending.text:
+            self.seen.add("round")
         self._log.append(f"    {ending}")
         return ending
 
     def _compare(self, *paths):
-        """Give the ending of ``droidagent compare``."""
+        """Give the ending of ``droidagent compare``, and the command of any further round."""
         parser = argparse.ArgumentParser()
         compare.configure(parser)
         arguments = parser.parse_args([str(self._folder / path) for path in paths])
+        printed = io.StringIO()
         try:
-            with redirect_stdout(io.StringIO()):
+            with redirect_stdout(printed):
                 code = compare.run(arguments)
         except UsageError:
             code = 2
         verdict = {0: "pass", 1: "regression", 3: "inconclusive"}.get(code)
         ending = Ending(code == 0, verdict)
         self._log += [f"droidagent compare {' '.join(paths)}", f"    {ending}"]
-        return ending
+        asked = re.search(r"Play it with: (.*)", printed.getvalue())
+        return ending, asked[1] if asked else None
 
 
 class _Job(NamedTuple):
