@@ -28,11 +28,15 @@ ANSWER: pytest.StashKey[Callable[[int, Request[Any]], Any]] = pytest.StashKey()
 class Channels(NamedTuple):
     collected: Any
     requests: Any
+    #: Whether the run has its plan already, as it has when a crashed worker is replaced.
+    has_started: bool
 
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_configure_node(node: Any) -> None:
-    channels = Channels(node.gateway.newchannel(), node.gateway.newchannel())
+    channels = Channels(
+        node.gateway.newchannel(), node.gateway.newchannel(), ANSWER in node.config.stash
+    )
     node.workerinput[_KEY] = tuple(channels)
 
     def on_request(message: tuple[int, str, Any]) -> None:

@@ -61,6 +61,8 @@ def start_xdist_worker(session: pytest.Session, lines: channels.Channels) -> Non
         else:
             _start_worker(session, plan, channels.LineToController(lines.requests))
             collected = Collected(plan, is_empty_shard=EMPTY_SHARD in session.config.stash)
+        if lines.has_started:  # a large plan would only take the controller's memory
+            collected = Collected()
     except (UsageError, pytest.UsageError) as error:
         collected = Collected(refusal=str(error))
     lines.collected.send(encode_collected(collected))
