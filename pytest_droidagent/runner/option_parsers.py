@@ -51,7 +51,7 @@ def points_or_off(text: str) -> float | None:
 
 
 def round_number(text: str) -> int:
-    from ..gate.rounds import MAX_ROUNDS
+    from ..gate.boundaries import MAX_ROUNDS
 
     number = whole(2)(text)
     if number > MAX_ROUNDS:

@@ -11,6 +11,7 @@ from functools import partial
 import pytest
 
 from pytest_droidagent.gate import blind_spots
+from pytest_droidagent.runner import gating
 from tests.support.histories import engine, real
 from tests.support.histories.history import History
 from tests.support.histories.script import STYLES
@@ -31,6 +32,8 @@ THROUGH_PYTEST = {
 def test_histories_against_the_gate(tmp_path, monkeypatch):
     # What a run could not have detected decides nothing, and would take most of the time.
     monkeypatch.setattr(blind_spots, "describe", lambda *args, **kwargs: [])
+    # So would the forecast of further rounds, which also refuses them to most suites this small.
+    monkeypatch.setattr(gating, "forecast", lambda *args: "")
     seen = set()
     for seed in range(HISTORIES):
         folder = tmp_path / str(seed)

@@ -65,13 +65,18 @@ def test_agent(android_task, emulator, agent):
 """
 
 
-def play(command, project):
-    """Give the command's ending. ``project`` is the fixture of that name."""
+def write(command, project):
+    """Write the suite and the test of a command. ``project`` is the fixture of that name."""
     tasks = [_TASK.format(name=name, max_steps=MAX_STEPS) for name in command.project.tasks]
     project.configure(droid_suite="my_tasks", droid_agent=None)
     project.write("my_tasks.py", "from pytest_droidagent import Task\n" + "".join(tasks))
     project.write("test_agent.py", _TEST)
     (project.path / "command.pickle").write_bytes(pickle.dumps(command))
+
+
+def play(command, project):
+    """Give the command's ending."""
+    write(command, project)
     result = project.run(*command.arguments, subprocess=command.mishaps.kill_at is not None)
     if result.ret < 0:
         return KILLED
