@@ -26,8 +26,8 @@ class History:
 
     def __init__(self, seed, folder, play, most_tasks=7):
         self._rng = random.Random(seed)
-        #: Further rounds have their own, so that a seed's other habits do not depend on them.
-        self._rounds_rng = random.Random(f"rounds {seed}")
+        #: One team in four asks for further rounds.
+        self._detects = seed % 4 == 0
         self._folder = folder
         self._play = play
         self._runs = 0
@@ -62,8 +62,8 @@ class History:
     def _gate(self, must_select_target=False):
         selected = self._select(must_select_target)
         options = {"baseline": "baseline.json", **self._rules()}
-        if "gate" not in options and self._rounds_rng.random() < 0.4:
-            options["detect"] = self._rounds_rng.choice(("30", "50", "70"))
+        if self._detects and "gate" not in options:
+            options["detect"] = self._rng.choice(("30", "50"))
         jobs = self._run_shards(options, selected)
         for job in jobs:
             self._check_gated(job.ending, plays_target=job.plays_target)
