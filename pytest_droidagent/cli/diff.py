@@ -98,13 +98,15 @@ def _compare_traces(a: Path, b: Path, picture: Path, *, with_page: bool) -> Find
         name += f" and {alignment.b.task}"
     finding = diff.diff_episodes(name, alignment, picture)
     if with_page:
-        page = diff.write_page(Pages(picture.parent), diff.INDEX, name, alignment)
+        folders = [path if path.is_dir() else path.parent for path in (a, b)]
+        runs = diff.names_of(*(diff.run_of(folder) or folder for folder in folders))
+        page = diff.write_page(Pages(picture.parent), diff.INDEX, name, alignment, runs)
         finding.details.append(("Page", page.as_uri()))
     return finding
 
 
 def _compare_runs(a: Path, b: Path, out: Path) -> int:
-    from ..report.diff import INDEX, diff_runs
+    from ..report.diff import INDEX, diff_runs, names_of
     from ..report.pages import Pages
     from ..storage.run import RunFolder
 
@@ -117,11 +119,12 @@ def _compare_runs(a: Path, b: Path, out: Path) -> int:
     alike = [finding for finding in findings if finding.status == "alike"]
     unknown = [finding for finding in findings if finding.status == "unknown"]
 
-    names = (a.resolve().name, b.resolve().name)
+    names = names_of(a, b)
     page = Pages(out).write(
         INDEX, "diffs.html", runs=names, parted=parted, alike=alike, unknown=unknown
     )
-    print(f"{len(parted)} parted, {len(alike)} alike, {len(unknown)} not compared")
+    not_compared = sum(finding.count for finding in unknown)
+    print(f"{len(parted)} parted, {len(alike)} alike, {not_compared} not compared")
     print(f"Page: {page.as_uri()}")
     if parted:
         return NO

@@ -93,14 +93,20 @@ def _run_folders_at(path: Path) -> list[Path]:
 
 def _write_report(folder: RunFolder, baseline: Path | None) -> None:
     from ..report.site import Site
+    from ..report.terminal import printable
 
     summary = folder.read_summary()
+    digest = None
     if baseline:
         from ..gate.offline import judge_run
+        from ..storage.results.readers import read_side
 
         summary.gate = judge_run(folder.path, baseline)
+        digest = read_side([str(baseline)]).digest
     site = Site(folder, asdict(summary.settings.scoring))
-    page = site.finish(summary, list(folder.results()))
+    page = site.finish(summary, list(folder.results()), digest)
+    for sentence in site.left_out:
+        print(printable(sentence))
     print(f"Report: {page.as_uri()}")
 
 

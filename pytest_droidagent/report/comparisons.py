@@ -12,17 +12,33 @@ from ..core.result import Result, final
 from ..storage.run import RunFolder
 from . import stored
 from .alignment import Alignment
+from .call_changes import CallChange, summarise
+from .overview import JUDGED
+from .stored import StoredResult
 
 #: What the two sides are called on a page.
 SIDE_NAMES = ("Baseline", "This run")
 
 
 @dataclass(frozen=True)
-class StoredResult:
-    """A result, and the run folder that holds its episode."""
+class Comparison:
+    """Where an episode parts from the baseline's. It holds text alone, and no screens."""
 
-    run: Path
     result: Result
+    title: str = "It goes as the baseline's episode did"
+    #: The place of the step at which they part.
+    index: int | None = None
+    details: Sequence[tuple[str, str]] = ()
+    #: The page that compares all their steps. It and the rest take the baseline's episode.
+    page: str = ""
+    #: The screens that show the parting, as HTML.
+    evidence: str = ""
+    changes: Sequence[CallChange] = ()
+
+    @property
+    def in_brief(self) -> list[tuple[str, str]]:
+        """The details, and a line or two in place of the differences between the model calls."""
+        return [*self.details, *summarise(self.changes, SIDE_NAMES)]
 
 
 class Loss(NamedTuple):
@@ -51,41 +67,36 @@ class EpisodePair(NamedTuple):
 
 
 class BaselineRuns:
-    """The episodes in those of the baseline's run folders that can still be read."""
+    """The baseline's episodes that can still be read.
 
-    def __init__(self, folders: Iterable[Path]) -> None:
-        self._by_task: dict[tuple[str, str], list[StoredResult]] = {}
-        for folder in folders:
-            try:
-                results = final(RunFolder(folder).results())
-            except (UsageError, OSError):
-                continue
-            for result in results:
-                if result.outcome != "error":
-                    episodes = self._by_task.setdefault((result.suite, result.task), [])
-                    episodes.append(StoredResult(folder, result))
+    Where its run folders have none of a task, the copies that an earlier report ``kept`` serve.
+    """
 
-    @property
-    def has_episodes(self) -> bool:
-        return bool(self._by_task)
+    def __init__(self, folders: Iterable[Path], kept: Iterable[StoredResult]) -> None:
+        originals = [episode for folder in folders for episode in _episodes_in(folder)]
+        self.has_runs = bool(originals)
+        self._by_task = _by_task(kept) | _by_task(originals)
 
-    def worst_pair(self, results: Sequence[Result], *, gate_says_worse: bool) -> EpisodePair | None:
-        """The pair with the greatest loss among one task's results, of one instance if possible.
+    def worse_pairs(self, results: Sequence[Result], *, gate_says_worse: bool) -> list[EpisodePair]:
+        """Pair one task's results with better episodes, of one instance if possible; worst first.
 
         Unless the gate says that the task is worse, only a lost success on one instance counts.
         """
         earlier = self._episodes_like(results[0])
-        judged = [result for result in results if result.outcome != "error"]
+        judged = [result for result in results if result.outcome in JUDGED]
         if not earlier or not judged:
-            return None
+            return []
         by_trial = {old.result.trial: old for old in earlier}
         pairs = [EpisodePair(by_trial[new.trial], new) for new in judged if new.trial in by_trial]
-        if not gate_says_worse:
-            pairs = [pair for pair in pairs if pair.loss.success > 0]
-        elif not any(pair.loss > Loss() for pair in pairs):
+        if gate_says_worse:
+            worse = [pair for pair in pairs if pair.loss > Loss()]
+        else:
+            worse = [pair for pair in pairs if pair.loss.success > 0]
+        if gate_says_worse and not worse:
             best = max(earlier, key=lambda old: EpisodePair(old, judged[0]).loss)
             pairs += [EpisodePair(best, new) for new in judged]
-        return max(pairs, key=lambda pair: pair.loss, default=None)
+            worse = [max(pairs, key=lambda pair: pair.loss)]
+        return sorted(worse, key=lambda pair: pair.loss, reverse=True)
 
     def _episodes_like(self, result: Result) -> list[StoredResult]:
         """The baseline's episodes of this task; of this variant alone, if it has several."""
@@ -93,6 +104,26 @@ class BaselineRuns:
         if len({old.result.variant for old in episodes}) > 1:
             return [old for old in episodes if old.result.variant == result.variant]
         return episodes
+
+
+def _episodes_in(folder: Path) -> list[StoredResult]:
+    """The judged episodes of a run that have not been pruned; none if the run cannot be read."""
+    try:
+        results = final(RunFolder(folder).results())
+    except (UsageError, OSError):
+        return []
+    return [
+        StoredResult(folder, result, folder.resolve().name)
+        for result in results
+        if result.outcome in JUDGED and stored.episode_folder(folder, result)
+    ]
+
+
+def _by_task(episodes: Iterable[StoredResult]) -> dict[tuple[str, str], list[StoredResult]]:
+    groups: dict[tuple[str, str], list[StoredResult]] = {}
+    for episode in episodes:
+        groups.setdefault((episode.result.suite, episode.result.task), []).append(episode)
+    return groups
 
 
 def align(old: StoredResult, new: StoredResult) -> Alignment:

@@ -13,12 +13,15 @@ from ..core.episode import Key
 from ..core.errors import UsageError
 from ..core.result import Result, final
 from ..core.screen import Screen
-from ..core.words import plural
-from ..storage.run import RunFolder
+from ..core.words import listed, plural
+from ..storage.run import SUMMARY, RunFolder
 from .alignment import Alignment
-from .comparisons import StoredResult, align
+from .call_changes import summarise
+from .comparisons import align
 from .pages import PARTS, Pages
-from .pictures import Panel, shares, write_picture
+from .pair_page import Side, changes_at_parting, write_pair_page
+from .pictures import Panel, marks_of, shares, write_picture
+from .stored import StoredResult
 
 INDEX = "index.html"
 NAMES = ("A", "B")
@@ -39,6 +42,8 @@ class Finding:
     outcomes: tuple[str, ...] = ()
     #: The pair's own page, from the top of the output folder.
     page: str = ""
+    #: How many episodes it stands for. Those that only one run has share a finding.
+    count: int = 1
 
 
 def diff_images(a: Path, b: Path, picture: Path) -> Finding:
@@ -69,7 +74,8 @@ def diff_episodes(name: str, alignment: Alignment, picture: Path) -> Finding:
     if alignment.parting is None:
         return Finding(name, "alike", "alike at every step")
     write_picture(picture, list(_panels(alignment)))
-    details = [*alignment.details(), ("Picture", str(picture))]
+    calls = summarise(changes_at_parting(alignment), NAMES)
+    details = [*alignment.details(), *calls, ("Picture", str(picture))]
     return Finding(name, "parted", f"they part {alignment.parting}", details)
 
 
@@ -78,7 +84,7 @@ def _panels(alignment: Alignment) -> Iterator[Panel]:
     for number, pair in enumerate(alignment.evidence):
         if pair.a is None or pair.b is None:
             continue
-        marks = shares(pair.change.areas, pair.a.screen)
+        marks = marks_of(pair)
         for side, moment in zip(NAMES, (pair.a, pair.b), strict=True):
             if number == 0:
                 yield Panel(f"{side}, {moment.name.lower()}", moment.screen, marks, moment)
@@ -100,21 +106,34 @@ def diff_runs(a: RunFolder, b: RunFolder, out: Path) -> Iterator[Finding]:
     several_suites = len({key.suite for key in keys}) > 1
 
     pages = Pages(out)
+    runs = names_of(a.path, b.path)
     used_stems: set[str] = set()
-    for key in keys:
+    for key in sorted(in_a.keys() & in_b.keys()):
         name = _name_of_pair(key, with_suite=several_suites)
-        if key not in in_a or key not in in_b:
-            yield Finding(name, "unknown", f"only in {'A' if key in in_a else 'B'}")
-            continue
         stem = re.sub(r"[^\w-]+", "_", name)[:150]
         if stem in used_stems:
             stem += f".{len(used_stems)}"
         used_stems.add(stem)
-        old = StoredResult(a.path, in_a[key])
-        new = StoredResult(b.path, in_b[key])
+        old = StoredResult(a.path, in_a[key], runs[0])
+        new = StoredResult(b.path, in_b[key], runs[1])
         finding = _diff_stored(name, old, new, pages, out / stem)
         finding.outcomes = (old.result.outcome, new.result.outcome)
         yield finding
+    for side, own, other in (("A", in_a, in_b), ("B", in_b, in_a)):
+        unpaired = sorted(own.keys() - other.keys())
+        if unpaired:
+            names = [_name_of_pair(key, with_suite=several_suites) for key in unpaired]
+            yield Finding(listed(names, 3), "unknown", f"only in {side}", count=len(unpaired))
+
+
+def names_of(a: Path, b: Path) -> tuple[str, str]:
+    """Name two runs or traces by their folders, with as much of the path as tells them apart."""
+    parts_a = a.resolve().parts
+    parts_b = b.resolve().parts
+    for length in range(1, len(parts_a) + 1):
+        if parts_a[-length:] != parts_b[-length:]:
+            return Path(*parts_a[-length:]).as_posix(), Path(*parts_b[-length:]).as_posix()
+    return parts_a[-1], parts_b[-1]
 
 
 def _has_several_variants(results: list[Result]) -> bool:
@@ -149,14 +168,41 @@ def _diff_stored(
         finding = diff_episodes(name, alignment, stem.with_name(f"{stem.name}.png"))
         if alignment.parting:
             finding.page = f"{PARTS}/{stem.name}.html"
-            write_page(pages, finding.page, name, alignment, back=(INDEX, "All episodes"))
+            runs = (old.run_name, new.run_name)
+            write_page(pages, finding.page, name, alignment, runs, back=(INDEX, "All episodes"))
     except (UsageError, OSError) as error:
         return Finding(name, "unknown", str(error))
     return finding
 
 
 def write_page(
-    pages: Pages, name: str, title: str, alignment: Alignment, back: tuple[str, str] | None = None
+    pages: Pages,
+    name: str,
+    title: str,
+    alignment: Alignment,
+    runs: tuple[str, str],
+    back: tuple[str, str] | None = None,
 ) -> Path:
-    """Write the page that shows two episodes side by side. ``back`` is a link and its text."""
-    return pages.write(name, "diff.html", alignment=alignment, names=NAMES, title=title, back=back)
+    """Write the page of two episodes, which links to each in the report of its run."""
+    sides = (
+        Side(NAMES[0], runs[0], _page_in_its_run(alignment.a.trace)),
+        Side(NAMES[1], runs[1], _page_in_its_run(alignment.b.trace)),
+    )
+    changes = changes_at_parting(alignment)
+    return write_pair_page(
+        pages, name, alignment, title=title, sides=sides, changes=changes, back=back
+    )
+
+
+def run_of(trace: Path) -> Path | None:
+    """Return the run folder that holds an episode's folder, if one does."""
+    run = trace.resolve().parent.parent
+    return run if (run / SUMMARY).exists() else None
+
+
+def _page_in_its_run(trace: Path | None) -> Path | None:
+    run = run_of(trace) if trace else None
+    if trace is None or run is None:
+        return None
+    page = run / PARTS / f"{trace.resolve().name}.html"
+    return page if page.exists() else None

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from statistics import NormalDist, fmean
 
+from ..core.result import Result
+
 #: The dash that is shown for a figure which was not measured.
 NONE = "\N{EN DASH}"
 
@@ -98,3 +100,13 @@ def date(stamp: str | None, form: str = "%d %b %Y, %H:%M UTC") -> str:
         return ""
     moment = datetime.fromisoformat(stamp).astimezone(UTC)
     return moment.strftime(form).lstrip("0")
+
+
+def attempt_name(result: Result) -> str:
+    """Which of its task's episodes a result is, as ``Trial 0`` or ``Trial 0, rerun 2``."""
+    name = f"Trial {result.trial}"
+    if result.round:
+        name += f", round {result.round}"
+    if result.rerun:
+        name += f", rerun {result.rerun}"
+    return name

@@ -12,13 +12,14 @@ from ..core.episode import ENDINGS, Ending
 from ..core.result import Result, Totals, final
 from ..core.words import plural
 from . import figures
-from .overview import mark, story
+from .comparisons import Comparison
+from .overview import JUDGED, mark, story
 
 if TYPE_CHECKING:
-    from ..gate.verdict import Verdict
+    from ..gate.verdict import TaskChange, Verdict
 
 #: What a task's row can say of it, in the order of the table.
-STATUSES = ("regressed", "unconfirmed", "failed", "mixed", "error", "improved", "passed")
+STATUSES = ("regressed", "unconfirmed", "failed", "flaky", "error", "excused", "improved", "passed")
 _DIFFICULTY_ORDER = {"easy": 0, "medium": 1, "hard": 2}
 #: The order in which episodes are worth a look.
 _MARK_ORDER = ("failure", "doubt", "success", "error")
@@ -37,8 +38,8 @@ class ResultGroup:
 
     @property
     def judged(self) -> list[Result]:
-        """The results that are no errors."""
-        return [result for result in self.results if result.outcome != "error"]
+        """The results that are a success or a failure."""
+        return [result for result in self.results if result.outcome in JUDGED]
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -99,10 +100,27 @@ def _describe_ending(outcome: str, ending: Ending) -> str:
 class TaskRow(ResultGroup):
     """One task of one variant, as a row of the table."""
 
-    reruns: list[Result] = field(default_factory=list)
-    #: ``regressed``, ``unconfirmed`` or ``improved`` if the gate says so, and in which words.
+    #: The gate's reruns, and the episodes of its further rounds.
+    extras: list[Result] = field(default_factory=list)
+    #: One of ``STATUSES`` if the gate has a finding on the task, and that in words.
     gate_status: str = ""
     gate_text: str = ""
+    #: Where its episodes part from the baseline's. The row shows the first.
+    comparisons: list[Comparison] = field(default_factory=list)
+
+    @property
+    def episodes(self) -> list[Result]:
+        return self.results + self.extras
+
+    @property
+    def failures(self) -> list[Result]:
+        """The episodes in which the agent or the test failed."""
+        return [result for result in self.episodes if mark(result) in ("failure", "doubt")]
+
+    @property
+    def needs_explaining(self) -> bool:
+        """Whether the task did badly, and the gate has not excused that."""
+        return self.status in ("regressed", "unconfirmed", "failed", "flaky")
 
     @cached_property
     def status(self) -> str:
@@ -114,7 +132,7 @@ class TaskRow(ResultGroup):
         passes = [mark(result) == "success" for result in self.judged]
         if all(passes):
             return "passed"
-        return "mixed" if any(passes) else "failed"
+        return "flaky" if any(passes) else "failed"
 
     @cached_property
     def worst(self) -> Result:
@@ -140,8 +158,8 @@ def task_rows(results: Sequence[Result], gate: Verdict | None) -> list[TaskRow]:
     rows: dict[tuple[str, str, str], TaskRow] = {}
     for result in final(results, reruns=True):
         row = rows.setdefault(result.task_key, TaskRow(result.task, []))
-        if result.rerun:
-            row.reruns.append(result)
+        if result.is_extra:
+            row.extras.append(result)
         else:
             row.results.append(result)
     if gate:
@@ -151,6 +169,14 @@ def task_rows(results: Sequence[Result], gate: Verdict | None) -> list[TaskRow]:
 
 
 def _add_gate_findings(rows: dict[tuple[str, str, str], TaskRow], gate: Verdict) -> None:
+    # Where the suite got worse or a floor is missed, these failures may be a part of that.
+    excuses_hold = not (gate.verdict == "regression" and gate.reasons)
+    for change in gate.excused:
+        row = rows.get((change.suite, change.variant, change.task))
+        if row:
+            row.gate_status = "excused" if excuses_hold else ""
+            row.gate_text = _excuse(change) if excuses_hold else change.text
+
     findings = {  # a later status replaces an earlier one
         "improved": [change for change in gate.improved if change.confirmed],
         "unconfirmed": gate.unconfirmed,
@@ -162,6 +188,21 @@ def _add_gate_findings(rows: dict[tuple[str, str, str], TaskRow], gate: Verdict)
             if row:
                 row.gate_status = status
                 row.gate_text = change.text
+
+
+def _excuse(change: TaskChange) -> str:
+    """Word why a task's failures do not count against the run."""
+    old = change.baseline
+    new = change.candidate
+    if old.passed == old.trials:
+        return f"flaky, within noise: {change.text}"
+    text = (
+        f"failed {old.trials - old.passed} of {old.trials} in the baseline too, "
+        f"{new.trials - new.passed} of {new.trials} now"
+    )
+    if change.reruns:
+        text += f" (with {plural(change.reruns, 'rerun')})"
+    return f"flaky: {text}" if old.passed or new.passed else text
 
 
 def _place_in_table(row: TaskRow) -> tuple[int, bool, str]:

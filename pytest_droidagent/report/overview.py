@@ -14,8 +14,11 @@ from ..storage.summary import RunSummary
 from .figures import sentence
 
 if TYPE_CHECKING:
+    from ..gate.suite import Change
     from ..gate.verdict import Verdict
 
+#: The outcomes that say something about the agent.
+JUDGED = ("success", "failure")
 _GATE_TONES = {"pass": "success", "regression": "failure", "inconclusive": "error"}
 
 
@@ -77,6 +80,14 @@ def headline(summary: RunSummary, gate: Verdict | None, results: Sequence[Result
     if interrupted(summary):
         return Headline("error", f"Stopped early: {judged} succeeded")
     return Headline("success", f"{judged} succeeded, none failed")
+
+
+def is_within_noise(change: Change, gate: Verdict) -> bool:
+    """Whether to say that chance explains a change. Beside a red verdict, that would mislead."""
+    if gate.verdict != "pass" or gate.rules.strict or change.interval is None:
+        return False
+    low, high = change.interval
+    return round(change.change, 1) != 0 and low <= 0 <= high
 
 
 def notices(summary: RunSummary, gate: Verdict | None, attempts: Sequence[Result]) -> list[str]:

@@ -6,6 +6,8 @@ A page at the top of the folder carries its style and script. Those under ``repo
 from __future__ import annotations
 
 import hashlib
+import os
+import re
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -21,13 +23,37 @@ from ..core.screen import Screen, encoded_screenshot
 from ..core.secrets import mask
 from ..core.words import plural
 from . import figures
-from .pictures import shares
+from .pictures import marks_of
 from .terminal import SIMULATED
 
 #: The folder, beside the first page, of all the other pages and of what they share.
 PARTS = "report"
+REPORT = "report.html"
+#: The address and the text of the link to the first page, as the reader left it.
+BACK_TO_TASKS = (f"{REPORT}#back", "All tasks")
 _JPEG_START = b"\xff\xd8"
+#: A page shows at most this many characters of one message of a prompt, or of a reply.
+_LONGEST_TEXT = 20_000
+
+
+def breakable(name: str) -> Markup:
+    """A name such as ``WifiTurnOn`` as HTML in which a line can break between its words."""
+    words = re.split(r"(?<=[a-z0-9])(?=[A-Z])|(?<=_)", mask(name))
+    return Markup("<wbr>").join(words)
+
+
+def shortened(text: str) -> str:
+    """A model's text or, if it is very long, its start and its end."""
+    text = mask(text)
+    left_out = len(text) - _LONGEST_TEXT
+    if left_out <= 0:
+        return text
+    half = _LONGEST_TEXT // 2
+    return f"{text[:half]}\n[{left_out:,} more characters are in calls.jsonl]\n{text[-half:]}"
+
+
 _FILTERS = (
+    figures.attempt_name,
     figures.compact,
     figures.date,
     figures.duration,
@@ -37,7 +63,10 @@ _FILTERS = (
     figures.sentence,
     figures.signed,
     figures.tenths,
+    breakable,
+    marks_of,
     plural,
+    shortened,
 )
 
 
@@ -66,7 +95,7 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters |= {function.__name__: function for function in _FILTERS}
-    environment.globals |= {"ENDINGS": ENDINGS, "SIMULATED": SIMULATED, "shares": shares}
+    environment.globals |= {"ENDINGS": ENDINGS, "SIMULATED": SIMULATED}
     return environment
 
 
@@ -97,8 +126,8 @@ class Pages:
         return f"static/{name}"
 
     def link(self, path: Path) -> str:
-        """The address of a file in the folder, from the folder's top."""
-        return quote(path.relative_to(self.root).as_posix())
+        """The address of a file, from the folder's top."""
+        return quote(Path(os.path.relpath(path, self.root)).as_posix())
 
     def image(self, screen: Screen) -> str | None:
         """The address of a screenshot. One from outside the folder is copied in."""

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
+from ..core.alignment import Pair
+from ..core.comparison import compared_elements
 from ..core.element import Bounds, Point
 from ..core.files import write_bytes
 from ..core.screen import Screen
@@ -31,6 +33,10 @@ TOUCH = (79, 70, 229)
 _OVERSAMPLING = 2
 #: The proportions of a panel for a screen of unknown size.
 _USUAL_SHAPE = (9, 20)
+
+#: Boxes help up to this number, and while at most this share of a screen has changed.
+_MOST_MARKS = 8
+_MOST_CHANGED = 0.5
 
 #: The left, top, right and bottom of an area, as shares of the screen's width and height.
 Shares = tuple[float, float, float, float]
@@ -54,6 +60,26 @@ def shares(areas: Sequence[Bounds], screen: Screen) -> list[Shares]:
         (area.left / width, area.top / height, area.right / width, area.bottom / height)
         for area in areas
     ]
+
+
+def marks_of(pair: Pair[CaptionedMoment]) -> list[Shares]:
+    """Return the areas to mark on a pair's screens, or none if they are altogether different."""
+    if pair.a is None or pair.b is None:
+        return []
+    change = pair.change
+    marks = shares(change.areas, pair.a.screen)
+    covered = sum((right - left) * (bottom - top) for left, top, right, bottom in marks)
+    if change.activities or len(marks) > _MOST_MARKS or covered > _MOST_CHANGED:
+        return []
+    old_labels = _labels(pair.a.screen)
+    new_labels = _labels(pair.b.screen)
+    changed_labels = len(old_labels ^ new_labels)
+    is_mostly_new = changed_labels > _MOST_CHANGED * (len(old_labels) + len(new_labels))
+    return [] if is_mostly_new and len(marks) > 1 else marks
+
+
+def _labels(screen: Screen) -> set[str]:
+    return {element.label for element in compared_elements(screen) if element.label}
 
 
 def write_picture(path: Path, panels: Sequence[Panel]) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,34 +12,22 @@ from pydantic import TypeAdapter, ValidationError
 from ..core.errors import UsageError
 from ..core.files import complaints
 from ..core.result import Result, by_variant, final
+from ..core.words import listed
 from ..storage.run import RunFolder
 from ..storage.summary import RunSummary
 from . import overview, stored
-from .comparisons import SIDE_NAMES, BaselineRuns, StoredResult, align
+from .comparisons import BaselineRuns, Comparison
 from .groups import STATUSES, ResultGroup, TaskRow, task_rows
-from .pages import Pages
+from .kept import KeptEpisodes
+from .pages import REPORT, Pages
+from .pair_writer import PairWriter
 from .viewer import page_of, write_episode
 
 if TYPE_CHECKING:
     from ..gate.verdict import Verdict
 
-REPORT = "report.html"
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """Where an episode parts from the baseline's. It holds text alone, and no screens."""
-
-    result: Result
-    #: The page that compares all their steps.
-    page: str
-    title: str = "It goes as the baseline's episode did"
-    #: The step at which they part, and its anchor on the episode's page.
-    index: int | None = None
-    anchor: str = ""
-    details: Sequence[tuple[str, str]] = ()
-    #: The screens that show it, as HTML.
-    evidence: str = ""
+#: Every task that did worse gets one pair of episodes with pictures. All get this many more.
+_MOST_FURTHER_PAIRS = 20
 
 
 class ListedError(NamedTuple):
@@ -56,23 +43,36 @@ class Site:
 
     def __init__(self, folder: RunFolder, scoring: dict[str, float]) -> None:
         self.pages = Pages(folder.path)
+        #: Sentences on the comparisons of an earlier report that this one lacks.
+        self.left_out: list[str] = []
         self._scoring = scoring
         self._written: set[str] = set()
 
-    def add(self, result: Result, comparison: Comparison | None = None) -> None:
+    def add(self, result: Result, comparison: Comparison | None = None, excuse: str = "") -> None:
         """Write the page of one episode."""
-        write_episode(self.pages, result, scoring=self._scoring, comparison=comparison)
+        write_episode(self.pages, result, self._scoring, comparison=comparison, excuse=excuse)
         self._written.add(page_of(result))
 
-    def finish(self, summary: RunSummary, results: Sequence[Result]) -> Path:
-        """Write the first page and any that are missing, and return the first page's path."""
+    def finish(
+        self, summary: RunSummary, results: Sequence[Result], baseline: str | None = None
+    ) -> Path:
+        """Write the first page and any that are missing, and return the first page's path.
+
+        ``baseline`` is the digest of the baseline, if the verdict is not the run's own.
+        """
         gate = _read_verdict(summary)
         rows = task_rows(results, gate)
-        baseline = BaselineRuns(_baseline_folders(gate))
-        comparisons = [self._compare(row, baseline) for row in rows]
-        for result in results:
-            if page_of(result) not in self._written:
-                self.add(result)
+        notices = overview.notices(summary, gate, results)
+        kept = KeptEpisodes(self.pages.root, only=baseline)
+        baseline_runs = BaselineRuns(_baseline_folders(gate), kept.episodes)
+        if not baseline_runs.has_runs:
+            self.left_out = list(dict.fromkeys(kept.troubles))
+            notices += self.left_out + _notices_on_copies(kept, gate)
+        if baseline is None and summary.gating:
+            baseline = summary.gating.baseline
+        self._compare(rows, baseline_runs, PairWriter(self.pages, kept, baseline, self._scoring))
+        self._write_episodes(rows, results)
+
         standing = final(results)
         return self.pages.write(
             REPORT,
@@ -80,52 +80,52 @@ class Site:
             summary=summary,
             gate=gate,
             headline=overview.headline(summary, gate, standing),
-            notices=overview.notices(summary, gate, results),
+            notices=notices,
             results=standing,
             variants=[ResultGroup(name, group) for name, group in by_variant(standing).items()],
-            rows=list(zip(rows, comparisons, strict=True)),
+            rows=rows,
             errors=_listed_errors(results),
-            has_baseline_runs=baseline.has_episodes,
+            has_baseline_runs=baseline_runs.has_runs,
             STATUSES=STATUSES,
             overview=overview,
             page_of=page_of,
             logs=partial(stored.logs, self.pages.root),
         )
 
-    def _compare(self, row: TaskRow, baseline: BaselineRuns) -> Comparison | None:
-        """If the task did worse, write the pages that show where it parts from the baseline."""
-        is_worse = row.status in ("regressed", "unconfirmed")
-        pair = baseline.worst_pair(row.results + row.reruns, gate_says_worse=is_worse)
-        if pair is None:
-            return None
-        page = page_of(pair.new, ".diff")
-        try:
-            alignment = align(pair.old, StoredResult(self.pages.root, pair.new))
-            self.pages.write(
-                page,
-                "diff.html",
-                alignment=alignment,
-                names=SIDE_NAMES,
-                title=f"{pair.new.task}-{pair.new.trial}",
-                back=(REPORT, "All tasks"),
-            )
-        except (UsageError, OSError):  # one of the two has been pruned
-            return None
-        parting = alignment.parting
-        if parting is None:
-            comparison = Comparison(pair.new, page)
-        else:
-            comparison = Comparison(
-                pair.new,
-                page,
-                title=f"Parts from the baseline {parting}",
-                index=parting.index,
-                anchor=parting.b.anchor,
-                details=list(alignment.details(SIDE_NAMES)),
-                evidence=self.pages.render("evidence.html", alignment=alignment, names=SIDE_NAMES),
-            )
-        self.add(pair.new, comparison)
-        return comparison
+    def _compare(self, rows: Sequence[TaskRow], baseline: BaselineRuns, writer: PairWriter) -> None:
+        """Give the rows of the tasks that did worse their comparisons with pictures."""
+        further_pairs = _MOST_FURTHER_PAIRS
+        for row in rows:
+            if not row.needs_explaining:
+                continue
+            is_worse = row.status in ("regressed", "unconfirmed")
+            pairs = baseline.worse_pairs(row.episodes, gate_says_worse=is_worse)
+            pairs = pairs[: 1 + further_pairs]
+            further_pairs -= len(pairs[1:])
+            row.comparisons = [found for found in map(writer.write, pairs) if found]
+
+    def _write_episodes(self, rows: Sequence[TaskRow], results: Sequence[Result]) -> None:
+        """Write the pages of the episodes that the verdict says more of, and any still missing."""
+        for row in rows:
+            for comparison in row.comparisons:
+                self.add(comparison.result, comparison)
+            if row.status == "excused":
+                for result in row.failures:
+                    self.add(result, excuse=row.gate_text)
+        for result in results:
+            if page_of(result) not in self._written:
+                self.add(result)
+
+
+def _notices_on_copies(kept: KeptEpisodes, gate: Verdict | None) -> list[str]:
+    """Say whose episodes the report compares with, if its verdict names no baseline."""
+    if not kept.episodes or (gate and gate.baseline):
+        return []
+    runs = listed(episode.run_name for episode in kept.episodes)
+    return [
+        f"An earlier report compared this run with {runs}, and the episodes in which it lost a "
+        "success are still compared. For the verdict too, give --baseline again."
+    ]
 
 
 def _read_verdict(summary: RunSummary) -> Verdict | None:

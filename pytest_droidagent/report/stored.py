@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 from ..core.episode import Episode, EpisodeFacts
 from ..core.errors import UsageError
 from ..core.result import Result
 from ..storage.episodes import read_episode
+
+
+@dataclass(frozen=True)
+class StoredResult:
+    """A result, and the run folder that holds its episode."""
+
+    run: Path
+    result: Result
+    #: The name of the run that played it. That is another, if the folder holds only a copy.
+    run_name: str
 
 
 def episode_folder(run: Path, result: Result) -> Path | None:
@@ -19,12 +29,17 @@ def episode_folder(run: Path, result: Result) -> Path | None:
     return None
 
 
-def load(run: Path, result: Result) -> Episode:
-    """Read a result's episode. A screen whose image was deleted gets no screenshot."""
+def existing_folder(run: Path, result: Result) -> Path:
+    """The episode's folder. Raises ``UsageError`` if it is missing."""
     folder = episode_folder(run, result)
     if folder is None:
         raise UsageError(f"the folder of {result.task}-{result.trial} is missing from {run.name}")
-    episode = read_episode(folder)
+    return folder
+
+
+def load(run: Path, result: Result) -> Episode:
+    """Read a result's episode. A screen whose image was deleted gets no screenshot."""
+    episode = read_episode(existing_folder(run, result))
     for screen in episode.screens:
         if isinstance(screen.screenshot, Path) and not screen.screenshot.exists():
             screen.screenshot = None

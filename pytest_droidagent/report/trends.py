@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import dropwhile
 from pathlib import Path
-from urllib.parse import quote
 
 from ..core.result import by_variant, final
 from ..storage.run import RunFolder
 from . import figures
 from .groups import ResultGroup
 from .overview import interrupted
-from .pages import Pages
-from .site import REPORT
+from .pages import REPORT, Pages
 
 #: What the grid can say of a task, in the order of its rows.
 TRENDS = ("broke", "flaky", "fixed", "failing", "error", "passing")
@@ -124,6 +121,7 @@ def _axis_top(values: Sequence[float | None]) -> float:
 
 def write_trends(path: Path, folders: Sequence[RunFolder]) -> Path:
     """Write the page for these runs, and return its absolute path."""
+    pages = Pages(path.parent)
     runs = [(folder, folder.read_summary()) for folder in folders]
     runs.sort(key=lambda run: run[1].started or "")
     series: dict[tuple[str, bool], Series] = {}
@@ -133,19 +131,17 @@ def write_trends(path: Path, folders: Sequence[RunFolder]) -> Path:
                 name=folder.path.resolve().name,
                 results=results,
                 started=summary.started or "",
-                link=_link_to_report(folder, path),
+                link=_link_to_report(folder, pages),
                 interrupted=interrupted(summary),
             )
             simulated = column.simulated or "simulated" in summary.devices
             key = (variant, simulated)
             series.setdefault(key, Series(variant, simulated, [])).columns.append(column)
     ordered = [series[key] for key in sorted(series)]
-    return Pages(path.parent).write(path.name, "trends.html", series=ordered, runs=len(folders))
+    return pages.write(path.name, "trends.html", series=ordered, runs=len(folders))
 
 
-def _link_to_report(folder: RunFolder, page: Path) -> str:
-    """The address of a run's report as seen from ``page``; empty if it has none."""
+def _link_to_report(folder: RunFolder, pages: Pages) -> str:
+    """The address of a run's report as seen from the page of trends; empty if it has none."""
     report = folder.path.resolve() / REPORT
-    if not report.exists():
-        return ""
-    return quote(Path(os.path.relpath(report, page.resolve().parent)).as_posix())
+    return pages.link(report) if report.exists() else ""

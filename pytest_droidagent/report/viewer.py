@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
 from pathlib import PurePosixPath
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from ..core.comparison import compared_elements
 from ..core.element import name_of, short_class
@@ -23,6 +23,8 @@ from ..states.describing import selector_text
 from ..states.explaining import read_record
 from ..verify.verdicts import read_verdicts
 from . import stored
+from .calls import by_moment, read_calls
+from .comparisons import SIDE_NAMES, Comparison
 from .moments import CaptionedMoment
 from .overview import mark, story
 from .pages import PARTS, Pages
@@ -34,12 +36,24 @@ def page_of(result: Result, kind: str = "") -> str:
     """Return the path of an episode's page, from the top of the run folder."""
     name = PurePosixPath(result.trace or "").name
     if not name:
-        name = _digest(repr((result.key, result.rerun)))
+        name = _digest(repr((result.key, result.round, result.rerun)))
     return f"{PARTS}/{name}{kind}.html"
 
 
-def write_episode(pages: Pages, result: Result, **context: Any) -> None:
-    """Write an episode's page. What cannot be read is named on it, and the rest is shown."""
+def write_episode(
+    pages: Pages,
+    result: Result,
+    scoring: dict[str, float],
+    *,
+    comparison: Comparison | None = None,
+    excuse: str = "",
+    baseline_run: str = "",
+) -> None:
+    """Write an episode's page. What cannot be read is named on it, and the rest is shown.
+
+    ``excuse`` says why the gate let its failure pass. ``baseline_run`` names the run that played
+    it, if it is the baseline's.
+    """
     troubles: list[str] = []
 
     def attempt(read: Callable[[], T]) -> T | None:
@@ -55,6 +69,8 @@ def write_episode(pages: Pages, result: Result, **context: Any) -> None:
     verdicts = None
     states = None
     files = []
+    calls = attempt(lambda: read_calls(folder)) or []
+    moments = CaptionedMoment.all_of(episode)
     if folder:
         verdicts = attempt(lambda: read_verdicts(folder))
         states = attempt(lambda: read_record(folder))
@@ -63,13 +79,19 @@ def write_episode(pages: Pages, result: Result, **context: Any) -> None:
     pages.write(
         page_of(result),
         "episode.html",
-        **context,
+        run=baseline_run or pages.root.name,
+        is_baselines=bool(baseline_run),
+        scoring=scoring,
+        comparison=comparison,
+        excuse=excuse,
+        SIDE_NAMES=SIDE_NAMES,
         mark=mark(result),
         story=story(result),
         result=result,
         episode=episode,
         folder=folder,
-        moments=CaptionedMoment.all_of(episode),
+        moments=moments,
+        calls=by_moment(calls, moments),
         elements=[_write_elements(pages, screen) for screen in episode.screens],
         loops={loop.index: loop for loop in loops},
         verdicts=verdicts,

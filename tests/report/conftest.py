@@ -18,7 +18,10 @@ from tests.support.model_server import KEY, ModelServer
 MARKUP = '=1+1"></script><img src=x onerror="window.pwned=1">'
 
 
-def _verifier(call):
+def _model(call):
+    """Answers the agent, which calls it ``planner``, and the verifier."""
+    if call.body["model"] == "planner":
+        return f"I take the last row. {MARKUP}" if "Prefer" in call.text else "I take the best row."
     if call.images:
         return f"A row. {MARKUP}"
     wrong = "Airplane mode" in call.text or '"step": 3' in call.text.rpartition("step_to_review")[2]
@@ -43,11 +46,11 @@ def runs(tmp_path_factory, fixtures):
         done = subprocess.run(command, cwd=project, env=clean | env, capture_output=True, text=True)
         assert done.returncode == code, done.stdout + done.stderr
 
-    run(0, "--droid-out=runs/good", "--droid-save-baseline=baseline.json")
-    with ModelServer(_verifier) as server:
+    with ModelServer(_model) as server:
+        env = {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": KEY, "ASKING": "1"}
+        run(0, "--droid-out=runs/good", "--droid-save-baseline=baseline.json", **env)
         gate = "--droid-baseline=baseline.json", "--droid-gate=strict", "--droid-verify=failed"
-        env = {"PLANTED": "1", "OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": KEY}
-        run(1, "--droid-out=runs/planted", *gate, **env)
+        run(1, "--droid-out=runs/planted", *gate, PLANTED="1", **env)
     good, planted = project / "runs" / "good", project / "runs" / "planted"
     moved = shutil.copytree(planted, home / "an artifact #1")
     return SimpleNamespace(good=good, planted=planted, moved=moved, project=project)

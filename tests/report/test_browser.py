@@ -1,6 +1,9 @@
 """The pages in a real browser, from file://, in a folder that has been moved."""
 
+import json
+import re
 import shutil
+from dataclasses import replace
 from urllib.parse import unquote
 
 import pytest
@@ -9,9 +12,25 @@ from playwright.sync_api import expect, sync_playwright
 
 from pytest_droidagent.states.selecting import Finder
 from pytest_droidagent.storage.episodes import read_episode
+from pytest_droidagent.storage.run import RunFolder
 
 FLAGS = "gpu quic background-networking component-update sync"
 NAMES = ("chromium", "chromium-browser", "google-chrome")
+PHONE = {"width": 390, "height": 740}
+#: Gives the text of each line on which an element is laid out.
+LINES = """(element) => {
+  const lines = new Map();
+  for (const node of element.childNodes) {
+    for (const [index, letter] of [...node.textContent].entries()) {
+      const range = new Range();
+      range.setStart(node, index);
+      range.setEnd(node, index + 1);
+      const { bottom } = range.getBoundingClientRect();
+      lines.set(bottom, (lines.get(bottom) ?? "") + letter);
+    }
+  }
+  return [...lines.values()];
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -68,7 +87,7 @@ def expect_loaded(images, count):
 
 def test_the_first_page_gives_the_verdict_the_figures_and_the_cause(report):
     expect(report.locator("h1")).to_have_text("Regression")
-    expect(report.locator(".figure")).to_contain_text(["33%", "33", "4.5k", "$0.75", " s"])
+    expect(report.locator(".figure")).to_contain_text(["33%", "33", "5k", "$0.75", " s"])
     expect(report.locator(".rate")).to_contain_text("1 of 3 · 95% interval 6% to 79% · 1 error")
     expect(report.locator(".footnote")).to_contain_text("not AndroidWorld scores")
     expect(tasks(report)).to_have_text(["Wifi", "Markup", "Unplugged", "Steady"])
@@ -94,7 +113,7 @@ def test_tasks_are_filtered_and_sorted_and_the_view_can_be_linked(report):
     report.reload()
     expect(tasks(report)).to_have_text(["Steady", "Wifi"])
     report.get_by_label("Details of Steady").click()
-    expect(report.get_by_text("Turn Bluetooth on.")).to_be_visible()
+    expect(report.locator(".episodes").get_by_text("Turn Bluetooth on.")).to_be_visible()
     report.get_by_label("Filter tasks").fill("no such task")
     expect(report.get_by_text("No task matches.")).to_be_visible()
 
@@ -144,7 +163,7 @@ def test_a_picked_element_gives_a_selector_that_finds_it(report, runs):
 
 def test_markup_in_a_goal_a_screen_and_a_reply_stays_text(report, markup):
     report.get_by_label("Details of Markup").click()
-    expect(report.get_by_text(markup, exact=True)).to_be_visible()
+    expect(report.locator(".episodes").get_by_text(markup, exact=True)).to_be_visible()
     open_task(report, "Markup")
     expect(report.locator(".lead")).to_have_text(markup)
     report.locator('.strip a[href="#step-4"]').click()
@@ -160,6 +179,169 @@ def test_all_steps_are_compared_with_the_baseline(report):
     expect(report.locator("h1")).to_have_text("They part at step 3: the action differed first")
     expect(report.locator(".steps .tag")).to_contain_text(["Alike", "Alike", "Action differs"])
     expect_loaded(report.locator(".steps img"), 12)
+
+
+def test_the_browsers_own_keys_work_on_an_episode_and_all_is_done_by_keyboard(report):
+    open_task(report, "Wifi")
+    expect(report.locator("#elements")).to_be_enabled()
+    report.evaluate(
+        "taken = []; void (onkeydown = (e) => void (e.defaultPrevented && taken.push(e.key)))"
+    )
+    for key in ("Tab", "Shift+Tab", "Space", "PageDown", "Control+c", "a", "Escape", "End"):
+        report.keyboard.press(key)
+    assert report.evaluate("taken") == ["End"]
+
+    report.locator(".strip a").first.focus()
+    for key in ("Tab", "Enter"):
+        report.keyboard.press(key)
+    expect(step(report)).to_contain_text("Step 2 of")
+    expect(report.locator("#elements")).to_contain_text("Search settings")
+    report.get_by_label("Next step").focus()
+    for key in ("Shift+Tab", "End"):  # in the list, End goes to the last element
+        report.keyboard.press(key)
+    expect(step(report)).to_contain_text("Step 2 of")
+    expect(report.locator("#selector")).to_be_visible()
+    report.keyboard.press("Escape")
+    expect(report.locator("#selector")).to_be_hidden()
+    for key in ("Tab", "Space"):
+        report.keyboard.press(key)
+    expect(step(report)).to_contain_text("Step 3 of")
+
+
+@pytest.mark.parametrize("way_back", ["Back", "All tasks"])
+def test_the_view_is_kept_on_the_way_back_from_an_episode(report, way_back):
+    report.get_by_label("Details of Wifi").click()
+    report.get_by_label("Details of Steady").click()
+    report.get_by_label("Filter tasks").fill("settings on.")
+    report.get_by_role("link", name="Gate", exact=True).click()
+    expect(report.locator("#gate")).to_be_in_viewport()
+    open_task(report, "Steady")
+    if way_back == "Back":
+        report.go_back()
+    else:
+        report.get_by_role("link", name="All tasks").click()
+    expect(tasks(report)).to_have_text(["Wifi", "Steady"])
+    expect(report.get_by_label("Filter tasks")).to_have_value("settings on.")
+    expect(report.locator(".details:visible")).to_contain_text(["Turn Bluetooth on."])
+    expect(report.locator(".details:visible")).to_have_count(1)
+
+
+def test_the_filter_matches_the_words_that_are_shown(page, make_run, droidagent):
+    outcomes = {"WifiTurnOff": "ff", "WifiTurnOn": "sf", "SMSSend": "ss"}
+    run = make_run("run", outcomes, apps=("contacts",), goal="Do it")
+    droidagent("report", run)
+    page.goto((run / "report.html").as_uri())
+    for words, names in {
+        "turn on": ["WifiTurnOn"],
+        "flaky": ["WifiTurnOn"],
+        "wifiturnoff": ["WifiTurnOff"],
+        "send do": ["SMSSend"],
+        "trial": [],  # only the closed rows say that
+    }.items():
+        page.get_by_label("Filter tasks").fill(words)
+        expect(tasks(page)).to_have_text(names)
+
+
+def test_on_a_phone_the_trends_show_the_newest_run_and_a_cell_leads_to_its_episodes(
+    page, make_run, droidagent, tmp_path
+):
+    name = "SimpleCalendarAddRepeatingEvent"
+    for day in range(1, 9):
+        run = make_run(f"runs/day{day}", {f"new/{name}": "sf", f"old/{name}": "ss"}, day)
+    droidagent("report", run)
+    droidagent("report", tmp_path / "runs", "-o", tmp_path / "trends.html")
+    page.set_viewport_size(PHONE)
+    page.goto((tmp_path / "trends.html").as_uri())
+    grid = page.locator(".grid").last
+    grid.locator("tbody th").scroll_into_view_if_needed()
+    expect(grid.locator(".cell").last).to_be_in_viewport(ratio=0.99)
+    expect(grid.get_by_text("Earlier runs")).to_be_visible()
+    lines = grid.locator("tbody th span").first.evaluate(LINES)
+    assert len(lines) > 1
+    assert all(line[0].isupper() for line in lines)
+
+    grid.locator(".cell").last.click()
+    row = page.locator("tbody", has=page.locator(".details:visible"))
+    expect(row).to_have_attribute("data-variant", "old")
+    expect(row.locator(".episodes a").first).to_be_in_viewport()
+    first, second = (mark.bounding_box() for mark in row.locator(".trials a").all())
+    assert min(first["width"], first["height"], second["x"] - first["x"]) >= 44
+
+
+def test_each_step_has_its_prompt_and_reply_and_the_parting_their_difference(report, markup):
+    expect(report.locator(".parting dd")).to_contain_text(["Differs in 1 line"] * 2)
+    open_task(report, "Wifi")
+    expect(step(report).locator(".difference .old")).to_have_text(
+        ["Rule 6.", "I take the best row."]
+    )
+    expect(step(report).locator(".difference .new")).to_have_text(
+        [f"Prefer the last row. {markup}", f"I take the last row. {markup}"]
+    )
+    report.keyboard.press("Home")
+    expect(step(report).locator(".reply")).to_have_text(f"I take the last row. {markup}")
+    step(report).get_by_text("Asked").click()
+    expect(step(report).get_by_text("Goal: Turn Wi-Fi on.")).to_be_visible()
+    expect(step(report).locator(".prompt")).to_contain_text(markup)
+    expect(report.locator('img[src="x"]')).to_have_count(0)
+
+
+def test_a_pair_names_its_runs_and_leads_to_both_episodes(report):
+    report.get_by_role("link", name="Compare all steps").click()
+    expect(report.locator(".parting .changed")).to_have_count(0)
+    expect(report.locator(".parting")).to_contain_text("Two different screens")
+    open_task(report, "Wifi-0 in planted")
+    expect(report.locator("h1")).to_have_text("Wifi trial 0 in planted")
+    report.go_back()
+    open_task(report, "Wifi-0 in good")
+    expect(report.locator("h1")).to_have_text("Wifi trial 0 in the baseline's run good")
+    expect_loaded(report.locator("#stage img"), 1)
+
+
+def test_the_pages_of_a_diff(page, runs, droidagent, tmp_path):
+    """In B, Wifi declares itself done at step 3; and A has four more trials of it."""
+    early = shutil.copytree(runs.good, tmp_path / "early")
+    file = next(early.glob("episodes/Wifi*/episode.json"))
+    episode = json.loads(file.read_bytes())
+    episode["steps"][2:] = [episode["steps"][-1] | {"turn": 3}]
+    episode["screens"][3:] = [episode["screens"][2]]
+    file.write_text(json.dumps(episode))
+    longer = RunFolder(shutil.copytree(runs.good, tmp_path / "longer"))
+    wifi = next(result for result in longer.results() if result.task == "Wifi")
+    for trial in range(1, 5):
+        longer.append(replace(wifi, trial=trial))
+    droidagent("diff", longer.path, early, "-o", tmp_path / "out")
+
+    page.goto((tmp_path / "out" / "index.html").as_uri())
+    expect(page.locator("li", has_text="Only in A")).to_have_count(1)
+    expect(page.get_by_role("link", name="Wifi-0")).to_have_css("color", "rgb(79, 70, 229)")
+    open_task(page, "Wifi-0")
+    expect(page.locator(".evidence figcaption")).to_contain_text(["A step 3", "B step 3"])
+    expect(page.locator(".here figcaption")).to_have_text(["A step 3", "B step 3"])
+    open_task(page, "Wifi-0 in longer")
+    expect(page).to_have_url(re.compile("/longer/report/Wifi-0"))
+
+
+def test_a_pass_explains_its_failures_and_its_limits(page, make_run, droidagent):
+    steady = {f"Steady{number}": "sssss" for number in range(3)}
+    baseline = make_run("main", steady | {"Hard": "fffff", "Shaky": "sfsfs", "Slip": "sssss"})
+    run = make_run("pr", steady | {"Hard": "ff", "Shaky": "fs", "Slip": "ssssf"})
+    droidagent("report", run, "--baseline", baseline)
+    page.goto((run / "report.html").as_uri())
+    expect(page.locator("h1")).to_have_text("Pass")
+    expect(page.locator("#limits")).to_contain_text("could not have detected")
+    expect(page.locator("#limits")).to_be_in_viewport(ratio=1)
+    expect(page.locator(".rate")).to_contain_text("within noise")
+    expect(page.locator(".task .tag")).to_have_text(["Excused"] * 3 + ["Passed"] * 3)
+    expect(page.locator(".task .story")).to_contain_text(
+        [
+            "Failed 5 of 5 in the baseline too, 2 of 2 now",
+            "Flaky: failed 2 of 5 in the baseline too, 1 of 2 now",
+            "Flaky, within noise: passed 5 of 5 in the baseline, 4 of 5 now",
+        ]
+    )
+    expect(page.locator(".parting")).to_have_count(0)
+    open_task(page, "Shaky")
+    expect(page.locator(".excused")).to_contain_text("failed 2 of 5 in the baseline too")
 
 
 def test_a_large_run_opens_with_one_request(page, make_run, droidagent):

@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import json
 import re
 import shutil
 
@@ -12,6 +13,7 @@ from scipy.stats import binomtest
 
 from pytest_droidagent.core import secrets
 from pytest_droidagent.report import figures, trends
+from pytest_droidagent.report.kept import KeptEpisodes
 
 
 def texts(page, path):
@@ -39,10 +41,56 @@ def test_a_baseline_run_shows_where_a_task_parts(runs, built, tmp_path):
 
 
 def test_a_baseline_file_alone_gives_the_verdict_and_asks_for_the_run(runs, built, tmp_path):
-    run = shutil.copytree(runs.planted, tmp_path / "run")
+    run = shutil.copytree(runs.planted, tmp_path / "run", ignore=shutil.ignore_patterns("report*"))
     page = built(run, "--baseline", runs.project / "baseline.json")
     assert texts(page, "//h1") == ["Regression"]
     assert "give the baseline's run folder" in page.read_text("utf-8")
+
+
+def rewrite_summary(run, change):
+    summary = json.loads((run / "run.json").read_bytes())
+    change(summary)
+    (run / "run.json").write_text(json.dumps(summary))
+
+
+def test_a_report_that_is_rebuilt_without_the_baselines_run_keeps_its_comparisons(
+    runs, built, droidagent, tmp_path
+):
+    run = shutil.copytree(runs.planted, tmp_path / "run")
+    pictures = "//*[@class='evidence']//img"
+    rewrite_summary(run, lambda summary: summary["gate"]["baseline"].update(runs=["gone"]))
+    assert len(texts(built(run), pictures)) == 4
+    assert len(texts(built(run, "--baseline", runs.project / "baseline.json"), pictures)) == 4
+
+    other = tmp_path / "other.json"
+    other.write_text((runs.project / "baseline.json").read_text().replace("90.0", "89.0"))
+    code, output = droidagent("report", run, "--baseline", other)
+    assert (code, texts(run / "report.html", pictures)) == (0, [])
+    assert output.startswith("The comparisons with the run good are left out")
+
+    rewrite_summary(run, lambda summary: summary.update(gate=None, gating=None))
+    assert len(texts(built(run), pictures)) == 4
+    assert "An earlier report compared this run with good" in (run / "report.html").read_text(
+        "utf-8"
+    )
+
+
+def test_the_sample_of_a_kept_episode_is_read_and_a_damaged_one_is_named(fixtures, tmp_path):
+    for name in ("sound", "damaged"):
+        (tmp_path / "report" / "baseline" / name).mkdir(parents=True)
+    shutil.copy(fixtures / "formats" / "kept-1.json", tmp_path / "report/baseline/sound/kept.json")
+    (tmp_path / "report/baseline/damaged/kept.json").write_text("{")
+    kept = KeptEpisodes(tmp_path)
+    assert [(each.run_name, each.result.task) for each in kept.episodes] == [("good", "Wifi")]
+    assert "kept.json is not valid JSON" in kept.troubles[0]
+
+
+def test_failures_are_not_called_excused_if_the_whole_suite_got_worse(make_run, built):
+    tasks = [f"Task{number}" for number in range(20)]
+    baseline = make_run("old", dict.fromkeys(tasks, "ssssf"))
+    page = built(make_run("new", dict.fromkeys(tasks, "sffff")), "--baseline", baseline)
+    assert texts(page, "//h1") == ["Regression"]
+    assert "Excused" not in texts(page, "//tr[@class='task']//*[contains(@class, 'tag')]")
 
 
 def test_a_killed_run_has_a_report(make_run, built):
@@ -88,10 +136,12 @@ def test_a_pruned_or_damaged_episode_does_not_stop_the_report(runs, built, tmp_p
     run = shutil.copytree(runs.good, tmp_path / "run", ignore=shutil.ignore_patterns("*.png"))
     next(run.glob("episodes/Wifi*/episode.json")).write_text("{")
     next(run.glob("episodes/Markup*/screens")).joinpath("000.png").write_text("no picture")
+    next(run.glob("episodes/Steady*/calls.jsonl")).write_text('{"version": 1, "step": "x"}')
     built(run)
     wifi, markup, steady = (next(run.glob(f"report/{name}*.html")) for name in ("Wi", "Ma", "St"))
     assert "is not valid JSON" in texts(wifi, "//*[@class='notice']")[0]
     assert "cannot identify image" in texts(markup, "//*[@class='notice']")[0]
+    assert "calls.jsonl, line 1, is damaged at step" in texts(steady, "//*[@class='notice']")[0]
     assert "Use Bluetooth" in texts(steady, "//*[@class='wire']//text")
 
 

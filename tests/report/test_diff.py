@@ -1,4 +1,5 @@
 import io
+import itertools
 import random
 import shutil
 
@@ -11,7 +12,8 @@ from pytest_droidagent.core.element import Bounds, Element
 from pytest_droidagent.core.episode import Episode, Step
 from pytest_droidagent.core.screen import Screen
 from pytest_droidagent.report.alignment import Alignment
-from pytest_droidagent.report.pictures import CHANGED
+from pytest_droidagent.report.pair_page import cards
+from pytest_droidagent.report.pictures import CHANGED, TOUCH, marks_of
 
 DONE = Action("status", goal_status="complete")
 
@@ -59,9 +61,9 @@ def test_the_diff_of_two_runs_names_the_planted_step(runs, droidagent, tmp_path)
     ]
     assert "1 parted, 2 alike, 1 not compared" in output
     with Image.open(tmp_path / "Wifi-0.png") as image:
-        before, after = (image.crop((x, 0, x + 920, 1000)).getcolors(2**20) for x in (0, 930))
-    assert CHANGED not in {colour for _, colour in before}
-    assert CHANGED in {colour for _, colour in after}
+        colours = {colour for _, colour in image.getcolors(2**20)}
+    assert TOUCH in colours
+    assert CHANGED not in colours  # the screens are equal before the tap, and wholly unlike after
 
 
 def test_two_episodes_are_compared_as_two_runs_are(runs, droidagent, tmp_path):
@@ -113,7 +115,8 @@ def test_two_images_differ_only_below_the_status_bar(droidagent, tmp_path):
     code, output = droidagent("diff", a, tmp_path / "b.png", "-o", out)
     assert code == 1
     assert "differ in 1 area\n  Area:    (40, 300) to (90, 320)" in output
-    assert out.exists()
+    with Image.open(out) as image:
+        assert CHANGED in {colour for _, colour in image.getcolors(2**20)}
 
 
 def test_bad_input_is_refused(droidagent, make_run, tmp_path):
@@ -185,3 +188,41 @@ def test_a_detour_rejoins():
     detour = episode(menu, tap(9, 250), wrong, back, menu, tap(9, 150), right, DONE, right)
     turns = [(pair.a and pair.a.turn, pair.b.turn) for pair in Alignment(direct, detour).pairs]
     assert turns == [(None, 1), (None, 2), (1, 3), (2, 4), (3, 5)]
+
+
+def test_episodes_that_only_one_run_has_take_one_line(droidagent, make_run, tmp_path):
+    many = make_run("main/run", dict.fromkeys("ABCDEF", "eeeee"))
+    few = make_run("pr/run", dict.fromkeys("ABCDEF", "e"))
+    lines = droidagent("diff", many, few, "-o", tmp_path / "out")[1].splitlines()
+    assert lines[6:8] == [
+        "A-1, A-2, A-3 and 21 more: only in A",
+        "0 parted, 0 alike, 30 not compared",
+    ]
+    assert "main/run and pr/run" in (tmp_path / "out" / "index.html").read_text("utf-8")
+
+
+def test_the_cards_of_a_pair_agree_with_its_parting_and_hold_each_step_once():
+    menu, wrong, right = screen("A", "B"), screen("Wrong"), screen("Right")
+    direct = episode(menu, tap(9, 150), right, DONE, right)
+    early = episode(menu, DONE, menu)
+    back = Action("navigate_back")
+    detour = episode(menu, tap(9, 250), wrong, back, menu, tap(9, 150), right, DONE, right)
+    for a, b in itertools.permutations([direct, early, detour], 2):
+        alignment = Alignment(a, b)
+        pairs = list(cards(alignment))
+        assert pairs[alignment.parting.index] == alignment.evidence[0]
+        assert [pair.a.index for pair in pairs if pair.a] == list(range(len(a.screens)))
+        assert [pair.b.index for pair in pairs if pair.b] == list(range(len(b.screens)))
+
+
+def test_a_change_is_marked_and_another_screen_is_not():
+    def marks(a, b):
+        return len(marks_of(Alignment(episode(a), episode(b)).pairs[0]))
+
+    assert marks(screen("A", "B", "C"), screen("A", "X", "C")) == 1
+    assert marks(screen("A", "B", "C"), screen("X", "Y", "Z")) == 0
+    specks = [(100 * x, 100 * y, 100 * x + 9, 100 * y + 9) for x in range(3) for y in range(1, 6)]
+    blank = Screen(screenshot=picture())
+    assert marks(blank, Screen(screenshot=picture(*specks[:2]))) == 2
+    assert marks(blank, Screen(screenshot=picture(*specks))) == 0
+    assert marks(blank, Screen(screenshot=picture((0, 60, 360, 800)))) == 0

@@ -60,8 +60,13 @@ const picker = (() => {
     screen.onpointermove = (event) => hover(under(event, svg, elements));
     screen.onpointerleave = () => hover();
     screen.onclick = (event) => pick(under(event, svg, elements));
-    document.onkeydown = ({ key }) => key === "Escape" && pick();
   }
+
+  document.addEventListener("keydown", ({ key }) => {
+    if (key !== "Escape" || !list) return;
+    list.selectedIndex = 0;
+    list.dispatchEvent(new Event("change"));
+  });
 
   return { attach };
 })();

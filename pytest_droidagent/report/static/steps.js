@@ -36,12 +36,14 @@
   document.addEventListener("keydown", (event) => {
     const index = { ArrowLeft: current - 1, ArrowRight: current + 1, Home: 0, End: Infinity }[event.key];
     if (index === undefined || event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    // In a list, or a text that scrolls, Home and End keep their own meaning.
+    if (!event.key.startsWith("Arrow") && event.target.matches("select, [tabindex]")) return;
     event.preventDefault();
     go(index);
   });
   frames.forEach((frame, index) =>
     frame.addEventListener("click", (event) => {
-      if (event.ctrlKey || event.metaKey) return;
+      if (event.ctrlKey || event.metaKey || event.shiftKey) return;
       event.preventDefault();
       go(index);
     }),
