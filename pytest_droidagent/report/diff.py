@@ -22,6 +22,7 @@ from .pages import PARTS, Pages
 from .pair_page import Side, changes_at_parting, write_pair_page
 from .pictures import Panel, marks_of, shares, write_picture
 from .stored import StoredResult
+from .viewer import page_of_trace
 
 INDEX = "index.html"
 NAMES = ("A", "B")
@@ -204,5 +205,5 @@ def _page_in_its_run(trace: Path | None) -> Path | None:
     run = run_of(trace) if trace else None
     if trace is None or run is None:
         return None
-    page = run / PARTS / f"{trace.resolve().name}.html"
+    page = run / page_of_trace(trace.resolve().name)
     return page if page.exists() else None

@@ -19,10 +19,13 @@ if TYPE_CHECKING:
     from ..gate.verdict import TaskChange, Verdict
 
 #: What a task's row can say of it, in the order of the table.
-STATUSES = ("regressed", "unconfirmed", "failed", "flaky", "error", "excused", "improved", "passed")
+STATUSES = (
+    *("regressed", "unconfirmed", "failed", "flaky", "error"),
+    *("unknown", "excused", "improved", "passed"),
+)
 _DIFFICULTY_ORDER = {"easy": 0, "medium": 1, "hard": 2}
 #: The order in which episodes are worth a look.
-_MARK_ORDER = ("failure", "doubt", "success", "error")
+_MARK_ORDER = ("failure", "doubt", "unknown", "success", "error")
 
 
 @dataclass
@@ -51,8 +54,9 @@ class ResultGroup:
         return any(result.device.kind == "simulated" for result in self.results)
 
     def mean(self, attribute: str) -> float | None:
-        """The mean of one attribute of the judged results."""
-        return figures.mean(getattr(result, attribute) for result in self.judged)
+        """The mean of one attribute of the results that are no errors."""
+        played = [result for result in self.results if result.outcome != "error"]
+        return figures.mean(getattr(result, attribute) for result in played)
 
     def split(self, names_of: Callable[[Result], Iterable[str]]) -> dict[str, ResultGroup]:
         """Smaller groups, by name. A result joins each group that ``names_of`` gives for it."""
@@ -88,6 +92,8 @@ class ResultGroup:
 def _describe_ending(outcome: str, ending: Ending) -> str:
     if outcome == "error":
         return "Error, not the agent's"
+    if outcome == "unknown" and ending != "parted":
+        return "Followed a recording that has no verdict"
     if ending == "raised":
         return "Raised an exception"
     words = ENDINGS[ending].replace("the agent ", "").replace(" the task ", " ").capitalize()
@@ -120,13 +126,20 @@ class TaskRow(ResultGroup):
     @property
     def needs_explaining(self) -> bool:
         """Whether the task did badly, and the gate has not excused that."""
-        return self.status in ("regressed", "unconfirmed", "failed", "flaky")
+        return self.is_worse or self.status in ("failed", "flaky")
+
+    @property
+    def is_worse(self) -> bool:
+        """Whether the gate found it worse than in the baseline, confirmed or not."""
+        return self.status in ("regressed", "unconfirmed")
 
     @cached_property
     def status(self) -> str:
         """One of ``STATUSES``."""
         if self.gate_status:
             return self.gate_status
+        if self.totals.unknown and not self.failures:
+            return "unknown"
         if not self.judged:
             return "error"
         passes = [mark(result) == "success" for result in self.judged]

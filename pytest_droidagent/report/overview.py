@@ -12,6 +12,7 @@ from ..core.words import plural
 from ..runner import idle_passes
 from ..storage.summary import RunSummary
 from .figures import sentence
+from .recorded import NO_SUCCESS_RATE, recorded_totals
 
 if TYPE_CHECKING:
     from ..gate.suite import Change
@@ -19,13 +20,14 @@ if TYPE_CHECKING:
 
 #: The outcomes that say something about the agent.
 JUDGED = ("success", "failure")
+_NO_VERDICT = "it followed a recording that has no verdict"
 _GATE_TONES = {"pass": "success", "regression": "failure", "inconclusive": "error"}
 
 
 class Headline(NamedTuple):
     """The top of the report's first page."""
 
-    #: The style in which it is shown: ``success``, ``failure`` or ``error``.
+    #: The style in which it is shown: ``success``, ``failure``, ``error`` or ``unknown``.
     tone: str
     title: str
     detail: str = "No baseline was given, so nothing is gated."
@@ -42,6 +44,8 @@ def story(result: Result) -> str:
     """How an episode went, in a line."""
     if result.outcome == "error":
         return result.error or ENDINGS["error"].capitalize()
+    if result.outcome == "unknown":
+        return sentence((result.parting or _NO_VERDICT).partition("\n")[0])
     text = _how_it_ended(result)
     if result.progress:
         reached, states = result.progress
@@ -67,6 +71,8 @@ def headline(summary: RunSummary, gate: Verdict | None, results: Sequence[Result
         return Headline(_GATE_TONES[gate.verdict], gate.verdict.capitalize(), sentence(detail))
     if not results:
         return Headline("error", "No episode finished")
+    if is_recorded(results):
+        return _headline_on_recording(results)
     marks = Counter(mark(result) for result in results)
     failed = marks["failure"] + marks["doubt"]
     errors = marks["error"]
@@ -82,6 +88,17 @@ def headline(summary: RunSummary, gate: Verdict | None, results: Sequence[Result
     return Headline("success", f"{judged} succeeded, none failed")
 
 
+def is_recorded(results: Sequence[Result]) -> bool:
+    """Whether the episodes were played on a recording, and so give no success rate."""
+    return any(result.device.kind == "recorded" for result in results)
+
+
+def _headline_on_recording(results: Sequence[Result]) -> Headline:
+    outcomes = {result.outcome for result in results}
+    tone = next(tone for tone in ("failure", "error", "unknown", "success") if tone in outcomes)
+    return Headline(tone, next(recorded_totals(results)), NO_SUCCESS_RATE)
+
+
 def is_within_noise(change: Change, gate: Verdict) -> bool:
     """Whether to say that chance explains a change. Beside a red verdict, that would mislead."""
     if gate.verdict != "pass" or gate.rules.strict or change.interval is None:
@@ -95,14 +112,17 @@ def notices(summary: RunSummary, gate: Verdict | None, attempts: Sequence[Result
     found = idle_passes.warnings(attempts)
     if summary.excluded:
         found.append(f"Excluded from this run: {', '.join(summary.excluded)}.")
-    if gate:
+    if gate and not gate.causes:  # which would name the exceptions
         found += [f"The agent raised a new exception on {entry}" for entry in gate.exceptions]
-    spent = Spent.of(attempts)
-    if spent.is_measured and spent.episodes > len(final(attempts)):
-        found.append(
-            f"The whole run spent {spent}. The figures below leave out repeats and reruns."
-        )
     return found
+
+
+def whole_spend(attempts: Sequence[Result]) -> str:
+    """Say what the run spent in all, if that is more than its figures count."""
+    spent = Spent.of(attempts)
+    if not spent.is_measured or spent.episodes == len(final(attempts)):
+        return ""
+    return f"The figures are of first trials alone. The whole run spent {spent}."
 
 
 def interrupted(summary: RunSummary) -> bool:

@@ -16,12 +16,13 @@ from ..core.words import listed
 from ..storage.run import RunFolder
 from ..storage.summary import RunSummary
 from . import overview, stored
+from .causes import RunCauses, causes_of, route_comparisons
 from .comparisons import BaselineRuns, Comparison
 from .groups import STATUSES, ResultGroup, TaskRow, task_rows
 from .kept import KeptEpisodes
 from .pages import REPORT, Pages
 from .pair_writer import PairWriter
-from .viewer import page_of, write_episode
+from .viewer import page_of, page_of_trace, write_episode
 
 if TYPE_CHECKING:
     from ..gate.verdict import Verdict
@@ -70,7 +71,10 @@ class Site:
             notices += self.left_out + _notices_on_copies(kept, gate)
         if baseline is None and summary.gating:
             baseline = summary.gating.baseline
-        self._compare(rows, baseline_runs, PairWriter(self.pages, kept, baseline, self._scoring))
+        causes = causes_of(self.pages.root, summary, results, gate)
+        writer = PairWriter(self.pages, kept, baseline, self._scoring)
+        _add_pairs(rows, baseline_runs, writer, causes)
+        _add_route_partings(rows, causes, results)
         self._write_episodes(rows, results)
 
         standing = final(results)
@@ -81,28 +85,20 @@ class Site:
             gate=gate,
             headline=overview.headline(summary, gate, standing),
             notices=notices,
+            whole_spend=overview.whole_spend(results),
             results=standing,
             variants=[ResultGroup(name, group) for name, group in by_variant(standing).items()],
             rows=rows,
+            causes=causes,
+            is_recorded=overview.is_recorded(standing),
             errors=_listed_errors(results),
             has_baseline_runs=baseline_runs.has_runs,
             STATUSES=STATUSES,
             overview=overview,
             page_of=page_of,
+            page_of_trace=page_of_trace,
             logs=partial(stored.logs, self.pages.root),
         )
-
-    def _compare(self, rows: Sequence[TaskRow], baseline: BaselineRuns, writer: PairWriter) -> None:
-        """Give the rows of the tasks that did worse their comparisons with pictures."""
-        further_pairs = _MOST_FURTHER_PAIRS
-        for row in rows:
-            if not row.needs_explaining:
-                continue
-            is_worse = row.status in ("regressed", "unconfirmed")
-            pairs = baseline.worse_pairs(row.episodes, gate_says_worse=is_worse)
-            pairs = pairs[: 1 + further_pairs]
-            further_pairs -= len(pairs[1:])
-            row.comparisons = [found for found in map(writer.write, pairs) if found]
 
     def _write_episodes(self, rows: Sequence[TaskRow], results: Sequence[Result]) -> None:
         """Write the pages of the episodes that the verdict says more of, and any still missing."""
@@ -115,6 +111,37 @@ class Site:
         for result in results:
             if page_of(result) not in self._written:
                 self.add(result)
+
+
+def _add_pairs(
+    rows: Sequence[TaskRow], baseline: BaselineRuns, writer: PairWriter, causes: RunCauses
+) -> None:
+    """Give the rows of the tasks that did worse their comparisons with pictures."""
+    examples = {cause.example.trace for cause in causes.largest}
+    further_pairs = _MOST_FURTHER_PAIRS
+    for row in rows:
+        if not row.needs_explaining:
+            continue
+        pairs = baseline.worse_pairs(row.episodes, gate_says_worse=row.is_worse)
+        pairs.sort(key=lambda pair: pair.new.trace not in examples)
+        pairs = pairs[: 1 + further_pairs]
+        further_pairs -= len(pairs[1:])
+        row.comparisons = [found for found in map(writer.write, pairs) if found]
+
+
+def _add_route_partings(
+    rows: Sequence[TaskRow], causes: RunCauses, results: Sequence[Result]
+) -> None:
+    """Add a comparison in words alone for each failed episode that has none with pictures."""
+    of_new_causes = route_comparisons(causes.new, results)
+    of_known_causes = route_comparisons(causes.known, results)
+    for row in rows:
+        key = row.results[0].task_key
+        found = of_new_causes.get(key, []) if row.needs_explaining else []
+        if row.is_worse:
+            found += of_known_causes.get(key, [])
+        pictured = {comparison.result.trace for comparison in row.comparisons}
+        row.comparisons += [each for each in found if each.result.trace not in pictured]
 
 
 def _notices_on_copies(kept: KeptEpisodes, gate: Verdict | None) -> list[str]:

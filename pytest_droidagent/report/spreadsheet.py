@@ -19,7 +19,7 @@ FACTS = (
 #: The terms of the score.
 TERMS = [field.name for field in fields(Scoring) if not field.name.endswith("_budget")]
 COLUMNS = ("run", *FACTS, "success", "apps", "device", *(f"score_{term}" for term in TERMS))
-_SUCCESS_CELLS = {"success": 1, "failure": 0, "error": None}
+_SUCCESS_CELLS = {"success": 1, "failure": 0, "error": None, "unknown": None}
 
 #: Matches, with no width, each place at which a spreadsheet could start to read a formula.
 _FORMULA_START = re.compile(

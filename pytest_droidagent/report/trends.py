@@ -13,7 +13,7 @@ from ..core.result import by_variant, final
 from ..storage.run import RunFolder
 from . import figures
 from .groups import ResultGroup
-from .overview import interrupted
+from .overview import interrupted, is_recorded
 from .pages import REPORT, Pages
 
 #: What the grid can say of a task, in the order of its rows.
@@ -125,8 +125,13 @@ def write_trends(path: Path, folders: Sequence[RunFolder]) -> Path:
     runs = [(folder, folder.read_summary()) for folder in folders]
     runs.sort(key=lambda run: run[1].started or "")
     series: dict[tuple[str, bool], Series] = {}
+    recorded = []
     for folder, summary in runs:
-        for variant, results in by_variant(final(folder.results())).items():
+        standing = final(folder.results())
+        if is_recorded(standing):
+            recorded.append(folder.path.resolve().name)
+            continue
+        for variant, results in by_variant(standing).items():
             column = RunColumn(
                 name=folder.path.resolve().name,
                 results=results,
@@ -138,7 +143,8 @@ def write_trends(path: Path, folders: Sequence[RunFolder]) -> Path:
             key = (variant, simulated)
             series.setdefault(key, Series(variant, simulated, [])).columns.append(column)
     ordered = [series[key] for key in sorted(series)]
-    return pages.write(path.name, "trends.html", series=ordered, runs=len(folders))
+    count = len(folders) - len(recorded)
+    return pages.write(path.name, "trends.html", series=ordered, runs=count, recorded=recorded)
 
 
 def _link_to_report(folder: RunFolder, pages: Pages) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.metadata import version
 from pathlib import PurePosixPath
@@ -34,10 +34,13 @@ T = TypeVar("T")
 
 def page_of(result: Result, kind: str = "") -> str:
     """Return the path of an episode's page, from the top of the run folder."""
-    name = PurePosixPath(result.trace or "").name
-    if not name:
-        name = _digest(repr((result.key, result.round, result.rerun)))
-    return f"{PARTS}/{name}{kind}.html"
+    trace = result.trace or _digest(repr((result.key, result.round, result.rerun)))
+    return page_of_trace(trace, kind)
+
+
+def page_of_trace(trace: str, kind: str = "") -> str:
+    """Return the path of the page of the episode that is stored in the folder ``trace``."""
+    return f"{PARTS}/{PurePosixPath(trace).name}{kind}.html"
 
 
 def write_episode(
@@ -83,6 +86,7 @@ def write_episode(
         is_baselines=bool(baseline_run),
         scoring=scoring,
         comparison=comparison,
+        parted=_place_of_parting(result, comparison, moments),
         excuse=excuse,
         SIDE_NAMES=SIDE_NAMES,
         mark=mark(result),
@@ -100,6 +104,16 @@ def write_episode(
         files=files,
         troubles=troubles,
     )
+
+
+def _place_of_parting(
+    result: Result, comparison: Comparison | None, moments: Sequence[CaptionedMoment]
+) -> int | None:
+    """Return the index of the moment at which the episode left the baseline or its recording."""
+    if result.parted_at is None:
+        return comparison.index if comparison else None
+    reached = [moment.index for moment in moments if moment.turn <= result.parted_at]
+    return max(reached, default=None)
 
 
 def _load_checked(pages: Pages, result: Result) -> Episode:

@@ -74,7 +74,7 @@ def step(page):
 
 
 def open_task(page, name):
-    page.get_by_role("link", name=name, exact=True).click()
+    page.get_by_role("link", name=name, exact=True).and_(page.locator(".name")).click()
     page.wait_for_load_state()
 
 
@@ -342,6 +342,17 @@ def test_a_pass_explains_its_failures_and_its_limits(page, make_run, droidagent)
     expect(page.locator(".parting")).to_have_count(0)
     open_task(page, "Shaky")
     expect(page.locator(".excused")).to_contain_text("failed 2 of 5 in the baseline too")
+
+
+def test_a_cause_heads_the_report_and_leads_to_its_task_and_its_example(report):
+    cause = report.locator(".causes li:visible")
+    expect(cause).to_be_in_viewport(ratio=1)
+    expect(cause).to_contain_text("step 3: Tap “Airplane mode” (the baseline: Tap “Internet”)")
+    report.get_by_label("Filter tasks").fill("steady")
+    cause.get_by_role("link", name="Wifi", exact=True).click()
+    expect(report.locator(".parting")).to_be_in_viewport()
+    cause.get_by_role("link", name="Wifi-0").click()
+    expect(step(report).locator("h2")).to_have_text("Tap “Airplane mode”")
 
 
 def test_a_large_run_opens_with_one_request(page, make_run, droidagent):

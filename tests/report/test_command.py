@@ -6,14 +6,17 @@ import itertools
 import json
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 from lxml import html
 from scipy.stats import binomtest
 
 from pytest_droidagent.core import secrets
+from pytest_droidagent.core.episode import DeviceInfo
 from pytest_droidagent.report import figures, trends
 from pytest_droidagent.report.kept import KeptEpisodes
+from pytest_droidagent.storage.run import RunFolder
 
 
 def texts(page, path):
@@ -40,11 +43,59 @@ def test_a_baseline_run_shows_where_a_task_parts(runs, built, tmp_path):
     assert (run / "run.json").read_bytes() == summary
 
 
-def test_a_baseline_file_alone_gives_the_verdict_and_asks_for_the_run(runs, built, tmp_path):
+def test_a_baseline_file_alone_names_the_parting_and_asks_for_the_run(runs, built, tmp_path):
     run = shutil.copytree(runs.planted, tmp_path / "run", ignore=shutil.ignore_patterns("report*"))
     page = built(run, "--baseline", runs.project / "baseline.json")
     assert texts(page, "//h1") == ["Regression"]
+    parting = "Parts from the baseline at step 3"
+    assert texts(page, "//*[@class='parting']//*[self::h3 or self::dd]")[:3] == [
+        parting,
+        "Tap “Internet”",
+        "Tap “Airplane mode”",
+    ]
+    assert texts(next(run.glob("report/Wifi*")), "//*[@class='callout failure']/b") == [parting]
     assert "give the baseline's run folder" in page.read_text("utf-8")
+
+
+def test_reruns_and_further_rounds_are_listed_and_compared_but_enter_no_figure(
+    runs, built, tmp_path
+):
+    run = RunFolder(shutil.copytree(runs.planted, tmp_path / "run"))
+    wifi = next(result for result in run.results() if result.task == "Wifi")
+    for name, number in (("rerun", 1), ("round", 2)):
+        shutil.copytree(run.path / wifi.trace, run.path / "episodes" / name)
+        run.append(replace(wifi, trace=f"episodes/{name}", **{name: number}))
+    page = built(run.path)
+    assert texts(page, "//*[@data-task='Wifi']//*[@class='episodes']//a") == [
+        "Trial 0",
+        "Trial 0, rerun 1",
+        "Trial 0, round 2",
+    ]
+    assert texts(page, "//*[@class='rate']/dd")[-1].startswith("1 of 3")
+    for name in ("rerun", "round"):
+        assert "Parts from the baseline at step 3" in (run.path / f"report/{name}.html").read_text(
+            "utf-8"
+        )
+
+
+def test_a_run_on_a_recording_has_no_success_rate(runs, built, droidagent, tmp_path, markup):
+    run = RunFolder(shutil.copytree(runs.good, tmp_path / "run"))
+    for result in list(run.results()):
+        result.device = DeviceInfo("recorded")
+        if result.task == "Wifi":
+            result.outcome, result.ending, result.score = "unknown", "parted", None
+            result.parted_at, result.parting = 3, f"it tapped elsewhere\n{markup}"
+        run.append(result)
+    page = built(run.path)
+    assert texts(page, "//h1") == ["3 of 4 episodes the same as the recording, 1 parted from it"]
+    assert texts(page, "//*[@class='rate']") == []
+    row = "//*[@data-task='Wifi']//*[@class='tag unknown' or @class='story']"
+    assert texts(page, row) == ["Unknown", "It tapped elsewhere"]
+    episode = next(run.path.glob("report/Wifi*"))
+    assert markup in texts(episode, "//*[@data-anchor='step-3']/*[@class='callout unknown']")[0]
+    assert ",unknown," in droidagent("report", run.path, "--csv")[1]
+    droidagent("report", run.path, runs.good, "-o", tmp_path / "trends.html")
+    assert texts(tmp_path / "trends.html", "//h1") == ["Trends over 1 run"]
 
 
 def rewrite_summary(run, change):
@@ -91,6 +142,11 @@ def test_failures_are_not_called_excused_if_the_whole_suite_got_worse(make_run, 
     page = built(make_run("new", dict.fromkeys(tasks, "sffff")), "--baseline", baseline)
     assert texts(page, "//h1") == ["Regression"]
     assert "Excused" not in texts(page, "//tr[@class='task']//*[contains(@class, 'tag')]")
+
+
+def test_a_run_with_no_gate_has_causes_too(make_run, built):
+    page = built(make_run("run", {"A": "ff", "B": "fs", "C": "ss"}))
+    assert texts(page, "//*[@class='size']") == ["2 tasks 3 episodes"]
 
 
 def test_a_killed_run_has_a_report(make_run, built):
