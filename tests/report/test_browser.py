@@ -345,7 +345,7 @@ def test_a_pass_explains_its_failures_and_its_limits(page, make_run, droidagent)
 
 
 def test_a_cause_heads_the_report_and_leads_to_its_task_and_its_example(report):
-    cause = report.locator(".causes li:visible")
+    cause = report.locator(".causes li", has_text="Taps another control")
     expect(cause).to_be_in_viewport(ratio=1)
     expect(cause).to_contain_text("step 3: Tap “Airplane mode” (the baseline: Tap “Internet”)")
     report.get_by_label("Filter tasks").fill("steady")

@@ -80,7 +80,9 @@ def test_reruns_and_further_rounds_are_listed_and_compared_but_enter_no_figure(
 
 def test_a_run_on_a_recording_has_no_success_rate(runs, built, droidagent, tmp_path, markup):
     run = RunFolder(shutil.copytree(runs.good, tmp_path / "run"))
-    for result in list(run.results()):
+    results = list(run.results())
+    (run.path / "metrics.jsonl").unlink()
+    for result in results:
         result.device = DeviceInfo("recorded")
         if result.task == "Wifi":
             result.outcome, result.ending, result.score = "unknown", "parted", None
