@@ -129,7 +129,8 @@ def draw_candidate(pool, planted, slip_rates, trial, rng):
         elif rng.random() < slip_rates[task]:
             results.append(pool.results[task, rng.choice(["slip", "slip again"]), trial])
         else:  # a pass is never read, so any of them will do
-            passed = pool.results[task, "good", 0]
+            number = next(each for each in BASELINE_TRIALS if not pool.fails(task, "good", each))
+            passed = pool.results[task, "good", number]
             results.append(replace(passed, trial=trial))
     return pool.side(results)
 

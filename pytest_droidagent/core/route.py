@@ -7,19 +7,22 @@ goal says it too. Of other text it keeps the length.
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
-from .action import Action, plainest_form
+from .action import TAPS, Action, plainest_form
+from .comparison import same_tree
 from .element import Element, Point, short_id
 from .episode import Episode, Step
 from .goals import is_in_goal
 from .screen import Screen
 from .secrets import mask
-from .touch import aimed_control, finger_path, touch_point, touched_control
+from .touch import aimed_control, finger_path, takes_touches, touch_point, touched_control
 from .words import plural
 
+_BACK = Action("navigate_back")
 _LONGEST_NAME = 60
 _WITHHELD = re.compile(r"<([\d,]+) characters?>")
 #: The kinds of move that carry the agent's own text.
@@ -100,12 +103,46 @@ class Route:
         """Return an episode's route, in which its own text is withheld."""
         goal = mask(episode.goal)
         moves = []
-        for move in moves_of(episode):
-            if move.kind in WITH_TEXT and _is_own_text(move.value, goal):
-                moves.append(move._replace(value=withheld(move.value)))
-            elif move.kind != INVALID:
-                moves.append(move)
+        needless = set(_needless_steps(episode))
+        for index, move in enumerate(moves_of(episode)):
+            if move.kind == INVALID or index in needless:
+                continue
+            is_private = move.kind in WITH_TEXT and _is_own_text(move.value, goal)
+            moves.append(move._replace(value=withheld(move.value)) if is_private else move)
         return cls(episode.trial, goal, tuple(moves))
+
+
+def _needless_steps(episode: Episode) -> Iterator[int]:
+    """Yield the taps that hit nothing, and those that were taken back at once with their Back."""
+    actions = [plainest_form(step.action) if step.action else None for step in episode.steps]
+    for index, (action, next_action) in enumerate(pairwise(actions)):
+        if action is None or action.action_type not in TAPS:
+            continue
+        screen = screen_at(episode, index)
+        if same_screen(screen, screen_at(episode, index + 1)):
+            if touches_nothing(episode.steps[index], screen):
+                yield index
+        elif next_action == _BACK and same_screen(screen, screen_at(episode, index + 2)):
+            yield from (index, index + 1)
+
+
+def screen_at(episode: Episode, index: int) -> Screen:
+    """Return one of an episode's screens, or an empty one if it was not kept."""
+    return episode.screens[index] if index < len(episode.screens) else Screen()
+
+
+def same_screen(a: Screen, b: Screen) -> bool:
+    """Whether two screens have trees, and those are the same."""
+    return bool(a.roots) and same_tree(a, b)
+
+
+def touches_nothing(step: Step, screen: Screen) -> bool:
+    """Whether the tree shows that a step touched no control."""
+    point = touch_point(step, screen)
+    if point is None or not screen.roots:
+        return False
+    control = control_at(screen, point)
+    return control is None or not takes_touches(control)
 
 
 def withheld(text: str) -> str:
@@ -142,7 +179,7 @@ def moves_of(episode: Episode) -> list[Move]:
     own_texts: list[str] = []
     moves = []
     for index, step in enumerate(episode.steps):
-        screen = episode.screens[index] if index < len(episode.screens) else Screen()
+        screen = screen_at(episode, index)
         move = _move_of(step, screen, _Naming(goal, own_texts))
         if move.kind == "input_text" and _is_own_text(move.value, goal):
             own_texts.append(move.value)

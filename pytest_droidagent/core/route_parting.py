@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from .comparison import same_tree
+from .action import TAPS
 from .element import Element
 from .episode import ENDINGS, Episode
 from .goals import carry_over, is_in_goal
@@ -23,11 +23,13 @@ from .route import (
     is_withheld,
     moves_of,
     names_of,
+    same_screen,
+    screen_at,
     withheld,
 )
 from .screen import Screen
 from .secrets import mask
-from .touch import same_touch, touch_point
+from .touch import same_touch, takes_touches, touch_point
 
 _SCROLLING = ("scroll", "swipe")
 #: The kinds of move that only look for the next control, or wait for it.
@@ -60,7 +62,7 @@ class RouteParting:
 
     @property
     def screen(self) -> Screen:
-        return _screen_at(self.episode, self.index)
+        return screen_at(self.episode, self.index)
 
     @property
     def did(self) -> str:
@@ -80,7 +82,7 @@ class RouteParting:
         yield self
         moves = moves_of(self.episode)
         for index in range(self.index + 1, len(moves)):
-            if not _is_same(self.screen, _screen_at(self.episode, index)):
+            if not same_screen(self.screen, screen_at(self.episode, index)):
                 return
             yield replace(self, index=index, move=moves[index])
 
@@ -114,14 +116,6 @@ def controls_named(screen: Screen, name: object) -> list[Element]:
         if name in names_of(element):
             controls.append(control_at(screen, element.bounds.center) or element)
     return controls
-
-
-def _screen_at(episode: Episode, index: int) -> Screen:
-    return episode.screens[index] if index < len(episode.screens) else Screen()
-
-
-def _is_same(a: Screen, b: Screen) -> bool:
-    return bool(a.roots) and same_tree(a, b)
 
 
 class _Walk:
@@ -170,8 +164,8 @@ class _Walk:
         is_away = False
         has_scrolled = False
         for index in range(start, len(self._moves)):
-            screen = _screen_at(self._episode, index)
-            if is_away and not any(_is_same(screen, each) for each in visited):
+            screen = screen_at(self._episode, index)
+            if is_away and not any(same_screen(screen, each) for each in visited):
                 continue
             if self._match(index, after_search):
                 return index, after_search
@@ -179,9 +173,16 @@ class _Walk:
             if self._match(index, place) and not has_scrolled:
                 return index, place
             visited.append(screen)
-            is_away = self._moves[index].kind not in _SEARCHING
-            has_scrolled = has_scrolled or self._moves[index].kind in _SCROLLING
+            move = self._moves[index]
+            is_away = move.kind not in _SEARCHING and not self._is_of_this_instance(move)
+            has_scrolled = has_scrolled or move.kind in _SCROLLING
         return None
+
+    def _is_of_this_instance(self, move: Move) -> bool:
+        """Whether a move taps what this goal names, which the route's instance cannot speak for."""
+        if self._same_instance or move.kind not in TAPS:
+            return False
+        return is_in_goal(str(move.control), self._goal)
 
     def _telling_parting(self, index: int, place: int) -> RouteParting:
         """Return the parting after any waits, and after scrolls that this screen does not need."""
@@ -191,7 +192,7 @@ class _Walk:
         place = self._after(self._expected, place, ("wait",))
         after_search = self._after(self._expected, place, _SEARCHING)
         if after_search < len(self._expected) and not self._same_instance:
-            screen = _screen_at(self._episode, index)
+            screen = screen_at(self._episode, index)
             if controls_named(screen, self._expected[after_search].control):
                 place = after_search
         return self._parting_at(index, place)
@@ -244,7 +245,7 @@ class _Walk:
         move = self._moves[index]
         if move.control == expected.control:
             return True
-        screen = _screen_at(self._episode, index)
+        screen = screen_at(self._episode, index)
         point = touch_point(self._episode.steps[index], screen)
         if point is None:
             return False
@@ -256,9 +257,9 @@ class _Walk:
             return False
         if expected.control in names_of(control):
             return True
-        if self._same_instance or move.screen != expected.screen:
+        if self._same_instance or move.screen != expected.screen or not takes_touches(control):
             return False
         # Another instance has other rows, and may have those that its goal names in another order.
-        if is_in_goal(expected.control, self._goal):
-            return not control.editable and is_in_goal(str(move.control), self._goal)
+        if is_in_goal(expected.control, f"{self._goal} {self._route.goal}"):
+            return self._is_of_this_instance(move)
         return not controls_named(screen, expected.control)

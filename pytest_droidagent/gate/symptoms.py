@@ -22,15 +22,14 @@ from ..core.route import (
     INVALID,
     WITH_TEXT,
     Move,
-    control_at,
     is_withheld,
     length_of,
     screen_name,
+    touches_nothing,
     verb_of,
 )
 from ..core.route_parting import RouteParting, controls_named
 from ..core.screen import Screen
-from ..core.touch import takes_touches
 from ..states.explaining import read_record
 from ..storage.results.result_set import exception_digest
 from .remarks import first_line
@@ -105,9 +104,9 @@ def _is_on_another_scale(parting: RouteParting) -> bool:
     if any(node.bounds.center == point for node in parting.screen.nodes):
         return False  # it was aimed well, at something else
     controls = controls_named(parting.screen, expected.control)
-    if any(_hits_if_scaled(point, control, parting.screen) for control in controls):
-        return True
-    return unscaled_hint(parting.episode) is not None
+    if not controls:
+        return unscaled_hint(parting.episode) is not None
+    return any(_hits_if_scaled(point, control, parting.screen) for control in controls)
 
 
 def _hits_if_scaled(point: Point, control: Element, screen: Screen) -> bool:
@@ -219,19 +218,11 @@ def _same_kind(parting: RouteParting, move: Move, expected: Move) -> Symptom:
     does = f"{verb.present[0].upper()}{verb.present[1:]}"
     if move.control == expected.control:
         return Symptom(f"other {move.kind}", f"{does} otherwise than the baseline")
-    if _touches_nothing(parting):
+    if touches_nothing(parting.episode.steps[parting.index], parting.screen):
         return Symptom(f"{move.kind} on nothing", f"{does} where there is no control")
     if move.kind == "input_text":
         return Symptom("other field", "Types in another field than the baseline")
     return Symptom(f"other {move.kind}", f"{does} another control than the baseline")
-
-
-def _touches_nothing(parting: RouteParting) -> bool:
-    point = parting.episode.steps[parting.index].point
-    if point is None or not parting.screen.roots:
-        return False
-    control = control_at(parting.screen, point)
-    return control is None or not takes_touches(control)
 
 
 def _stuck(episode: Episode) -> Symptom | None:

@@ -137,3 +137,8 @@ def test_the_terminal_shows_the_steps_around_the_parting():
         "              and 6 more steps",
     ]
     assert "last steps: 9. scroll" in explain(episode)
+
+
+def test_a_route_leaves_out_what_its_episode_did_in_vain():
+    in_vain = [(LIST, Action("click", x=5, y=2300)), tap(LIST, "Bo"), (FORM, BACK), (LIST, "bad")]
+    assert Route.of(play(*in_vain, *renaming(), goal=GOAL)) == ROUTE
