@@ -7,6 +7,7 @@ comes back are passed over.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -25,6 +26,7 @@ from .route import (
     names_of,
     same_screen,
     screen_at,
+    touches_nothing,
     withheld,
 )
 from .screen import Screen
@@ -101,12 +103,28 @@ def part(routes: Sequence[Route], episode: Episode) -> RouteParting | None:
         if parting is None:
             return None
         partings.append(parting)
-    return max(partings, key=lambda each: (each.index, each.same_instance), default=None)
+    return max(partings, key=_closeness, default=None)
+
+
+def _closeness(parting: RouteParting) -> tuple[int, bool, bool]:
+    move = parting.move
+    expected = parting.expected
+    is_same_kind = move is not None and expected is not None and move.kind == expected.kind
+    return parting.index, parting.same_instance, is_same_kind
 
 
 def follows(route: Route, episode: Episode) -> bool:
-    """Whether an episode makes all the moves of a route, whatever it searches for on the way."""
-    return _Walk(route, episode, moves_of(episode)).last_parting() is None
+    """Whether an episode takes a route, and needs no move or way of scrolling that it lacks."""
+    if _Walk(route, episode, moves_of(episode)).last_parting():
+        return False
+    return not _needs(Route.of(episode)) - _needs(route)
+
+
+def _needs(route: Route) -> Counter[str]:
+    """Count a route's moves by their kind. Each way of scrolling counts once, and no wait does."""
+    kinds = [move.kind for move in route.moves if move.kind not in _SEARCHING]
+    ways = {move.value for move in route.moves if move.kind in _SCROLLING}
+    return Counter([*kinds, *ways])
 
 
 def controls_named(screen: Screen, name: object) -> list[Element]:
@@ -174,18 +192,23 @@ class _Walk:
                 return index, place
             visited.append(screen)
             move = self._moves[index]
-            is_away = move.kind not in _SEARCHING and not self._is_of_this_instance(move)
+            is_away = move.kind not in _SEARCHING and not self._is_of_this_instance(index)
             has_scrolled = has_scrolled or move.kind in _SCROLLING
         return None
 
-    def _is_of_this_instance(self, move: Move) -> bool:
-        """Whether a move taps what this goal names, which the route's instance cannot speak for."""
+    def _is_of_this_instance(self, index: int) -> bool:
+        """Whether a step taps what this goal names, which the route's instance cannot speak for."""
+        move = self._moves[index]
         if self._same_instance or move.kind not in TAPS:
+            return False
+        if touches_nothing(self._episode.steps[index], screen_at(self._episode, index)):
             return False
         return is_in_goal(str(move.control), self._goal)
 
     def _telling_parting(self, index: int, place: int) -> RouteParting:
-        """Return the parting after any waits, and after scrolls that this screen does not need."""
+        """Return the parting after any waits, and after what only one of two instances needs."""
+        if index + 1 < len(self._moves) and self._is_of_this_instance(index):
+            index += 1
         after_waits = self._after(self._moves, index, ("wait",))
         if after_waits < len(self._moves) or self._episode.ending == "raised":
             index = after_waits
@@ -261,5 +284,5 @@ class _Walk:
             return False
         # Another instance has other rows, and may have those that its goal names in another order.
         if is_in_goal(expected.control, f"{self._goal} {self._route.goal}"):
-            return self._is_of_this_instance(move)
+            return self._is_of_this_instance(index)
         return not controls_named(screen, expected.control)

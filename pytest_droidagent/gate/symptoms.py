@@ -97,10 +97,9 @@ def _is_on_another_scale(parting: RouteParting) -> bool:
         return False
     if action.action_type not in (*TAPS, "input_text") or move.control == expected.control:
         return False
-    width, height = parting.screen.size
-    if not (1 < action.x < width and 1 < action.y < height):
-        return move.kind == INVALID
     point = int(action.x), int(action.y)
+    if min(point) < 1:  # shares of the screen are refused as pixels
+        return move.kind == INVALID and min(action.x, action.y) >= 0
     if any(node.bounds.center == point for node in parting.screen.nodes):
         return False  # it was aimed well, at something else
     controls = controls_named(parting.screen, expected.control)

@@ -9,6 +9,7 @@ from ...core.episode import Episode
 from ...core.errors import UsageError
 from ...core.files import inside
 from ...core.result import Result
+from ...core.screen import Screen
 from ..episodes import read_episode
 
 
@@ -37,6 +38,15 @@ class StoredTrial:
         except UsageError:
             return None
         for screen in episode.screens:
-            if isinstance(screen.screenshot, Path) and not screen.screenshot.exists():
-                screen.screenshot = None  # screenshots are large, so they may have been deleted
+            _forget_needless_screenshot(screen)
         return episode
+
+
+def _forget_needless_screenshot(screen: Screen) -> None:
+    """Keep only the size of a screenshot if there is a tree, and nothing of one that is lost."""
+    try:
+        _ = screen.size  # which is cached
+    except OSError:  # screenshots are large, so they may have been deleted
+        screen.screenshot = None
+    if screen.roots:
+        screen.screenshot = None
