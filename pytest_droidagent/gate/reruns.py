@@ -128,14 +128,21 @@ def is_settled(
 ) -> bool:
     """Tell whether a test's ruling is final, given all its first trials and any reruns so far.
 
-    A suspect's is not, even if its reruns let it go: the suite as a whole may yet prove worse.
+    That of a task which did worse is not, however slightly and even if its reruns let it go. The
+    suite as a whole may yet prove worse, with this task among its suspects.
     """
     pairs = _comparable_pairs(baseline, results)
     if rules.strict or not pairs:
         return True
     if rules.confirms and any(each.state == "regressed" for each in tasks.findings(pairs, rules)):
         return not next_reruns(baseline, rules, results)  # a second episode may need more
-    return not (rounds_may_follow or any(start_confirmations(pair, rules) for pair in pairs))
+    return not (rounds_may_follow or any(_did_worse(pair, rules) for pair in pairs))
+
+
+def _did_worse(pair: Pair, rules: Rules) -> bool:
+    rate_before = pair.old.passes / len(pair.old.trials)
+    rate_now = pair.new.passes / len(pair.new.trials)
+    return rate_now < rate_before or bool(start_confirmations(pair, rules))
 
 
 def _comparable_pairs(baseline: ResultSet, results: Sequence[Result]) -> list[Pair]:

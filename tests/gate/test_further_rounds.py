@@ -6,6 +6,7 @@ The agent is deterministic. In the baseline it passes 8 of 10 instances of each 
 import json
 import os
 import random
+import re
 import shlex
 import shutil
 from collections import Counter
@@ -119,6 +120,19 @@ def test_a_suite_that_breaks_everywhere_costs_one_trial_of_each_task(runs):
     assert len(runs.episodes("out")) == len(TASKS)
     told = "Regression: the suite as a whole got worse, and Beta passed 8 of 10 in the baseline, 0"
     assert told in dict(runs.junit())["test_agent[Beta-0]"]
+
+
+def test_the_suspects_fail_even_if_none_was_worth_a_rerun(runs):
+    tasks = [f"Task{number}" for number in range(10)]
+    flaky = Project(dict.fromkeys(tasks, "fp"))
+    saving = {"save-baseline": "flaky.json", "trials": "4"}
+    engine.play(Command(flaky, saving, tasks), runs.project.path)
+    broken = Project(dict.fromkeys(tasks, "f"))
+    options = {"baseline": "flaky.json", "out": "out", "trials": "2"}
+    ending = engine.play(Command(broken, options, tasks), runs.project.path)
+    suspects = {each["task"] for each in runs.verdict("out")["unconfirmed"]}
+    assert suspects
+    assert set(re.findall(r"FAILED .*\[(\w+)-", ending.text)) == suspects
 
 
 def test_with_x_the_first_broken_task_is_confirmed_at_once(runs):

@@ -153,7 +153,8 @@ class _Session:
         is_green = not (closed.failed or was_stopped or self._failed_items)
         if closed.verdict is None:
             return Ending(is_green, text=closed.baseline_text)
-        text = "\n".join([*controller.notices, as_text(closed.verdict)])
+        failures = [f"FAILED {nodeid}" for nodeid in self._failed_items]
+        text = "\n".join([*controller.notices, as_text(closed.verdict), *failures])
         return Ending(is_green, closed.verdict.verdict, text)
 
 
