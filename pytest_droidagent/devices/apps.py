@@ -38,7 +38,7 @@ _ACTIVITIES = {
     "simple gallery, simple gallery pro": (
         "com.simplemobiletools.gallery.pro/.activities.MainActivity"
     ),
-    "simple sms, simple sms messenger": (
+    "simple sms, simple sms messenger, sms messenger": (
         "com.simplemobiletools.smsmessenger/.activities.MainActivity"
     ),
     "tasks, tasks.org": "org.tasks/com.todoroo.astrid.activity.MainActivity",

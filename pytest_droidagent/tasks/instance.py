@@ -131,7 +131,7 @@ class TaskInstance(ABC):
             self.teardown()
         finally:
             while self._unhidden:
-                self.device.shell(f"pm hide {self._unhidden.pop()}", check=True)
+                self.device.shell(f"pm hide {self._unhidden.pop()}")  # the task may have removed it
 
     @contextmanager
     def active(self) -> Iterator[None]:

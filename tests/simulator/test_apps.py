@@ -11,7 +11,7 @@ from pytest_droidagent.simulator.ui.text import wrap
 
 NOTES = "/sdcard/Documents/Markor"
 EXPENSES = "sqlite3 /data/data/com.arduia.expense/databases/accounting.db"
-APPS = ("Contacts", "Files", "Markor", "Pro Expense", "Settings")
+APPS = ("Contacts", "Files", "Markor", "Pro Expense", "Settings", "Broccoli", "SMS Messenger")
 
 
 def test_a_list_shows_only_what_is_in_sight(sh):
@@ -180,6 +180,9 @@ def wander(sh, app, steps):
     """Use an app at random, and give all that was seen."""
     rng, seen = random.Random(app), []
     sh(f"echo a > {NOTES}/a.md; mkdir {NOTES}/b; cp -r {NOTES}/. /sdcard/Download")
+    sh("pm unhide com.flauschcode.broccoli; pm unhide com.simplemobiletools.smsmessenger")
+    for n in range(4):
+        sh(f"content insert --uri content://sms --bind address:s:555010{n % 2} --bind body:s:Hi{n}")
     sh.open(app)
     for _ in range(steps):
         seen.append(screen := sh.screen)
