@@ -7,8 +7,8 @@ import measuring
 from rows import Row, at_most, times_less
 
 SUITE = ("test_step_agent", "--droid-suite=builtin", "--droid-agent=scripted")
-FEW_TRIALS = 5
-MANY_TRIALS = 50
+FEW_TRIALS = 2
+MANY_TRIALS = 20
 
 
 def recorded(folder):

@@ -78,6 +78,8 @@ def _explain_failure(
         _add_section(report, f"episode {episode.task}-{episode.trial}", explain(episode, routes))
         if result.outcome == "failure":
             _add_to_short_summary(report, story(result))
+        elif result.outcome == "unknown" and not result.parting:
+            _add_to_short_summary(report, "Followed a recording that has no verdict")
     for episode, text in advice.items():
         _add_section(report, f"verification {episode.task}-{episode.trial}", printable(text))
 

@@ -101,7 +101,9 @@ def _open(paths_with_times: tuple[tuple[Path, int], ...]) -> Recording:
 
 
 def _of_run(path: Path) -> list[Result]:
+    """Return the results of each test's first episode. A second one began in another state."""
     results = final(RunFolder(path).results(), reruns=True)
+    results = [each for each in results if each.task_key == each.task_key.of_test]
     return [replace(each, trace=str(inside(path, each.trace))) for each in results if each.trace]
 
 

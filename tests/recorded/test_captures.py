@@ -133,6 +133,13 @@ def test_a_black_box_repeats_each_run_over_adb(runs, play, adb_agent):
         assert episode.followed[0] == episode.followed[1]
 
 
+def test_droidbots_run_begins_after_its_set_up(captures, play):
+    folder = captures / "droidbot-notes"
+    stop, *actions = actions_of(read_trace(folder))
+    assert stop.action_type == "kill_app"
+    assert play(folder, actions).followed == (len(actions), len(actions))
+
+
 def commands_for(action):
     if action.action_type == "open_app":
         return [f"monkey -p {package_of(action.app_name)} 1"]

@@ -128,7 +128,7 @@ def test_trials_that_errored_in_the_recording_are_named(released):
     result.stdout.fnmatch_lines([f"*as they errored in the recording: {last['task']}-7"])
 
 
-def test_tests_that_the_recording_has_nothing_for_are_skipped(released):
+def test_tests_that_the_recording_has_nothing_for(released):
     tests = """
         import pytest
 
@@ -136,9 +136,26 @@ def test_tests_that_the_recording_has_nothing_for_are_skipped(released):
         def test_other_task(android_task): ...
 
         def test_device_alone(emulator): ...
+
+        @pytest.mark.droid("OpenApp")
+        def test_twice(android_task, emulator, agent):
+            assert emulator.run(agent, android_task).success
+            emulator.run(agent, android_task)
+
+        @pytest.mark.droid("OpenApp")
+        def test_acting_beside_the_steps(android_task, emulator):
+            class Agent:
+                def step(self, goal, screen):
+                    emulator.shell("svc wifi disable")
+                    return {"action_type": "open_app", "app_name": "Settings"}
+
+            emulator.run(Agent(), android_task)
     """
     released.write("test_agent.py", tests)
-    released.run(ON_RELEASED_RUN).assert_outcomes(skipped=2)
+    result = released.run(ON_RELEASED_RUN, "--droid-trials=1")
+    result.assert_outcomes(skipped=2, failed=2)
+    result.stdout.fnmatch_lines(["Only a test's first episode is followed*"])
+    result.stdout.fnmatch_lines(["The agent ran `svc wifi disable` by itself*"])
 
 
 def test_a_trace_of_another_tool_is_a_task(project, fixtures):

@@ -65,6 +65,9 @@ class RecordedDevice(Device):
             self.follower.stop_if_parted()
         return screen
 
+    def packages(self) -> list[str]:
+        return self.recorded.packages or super().packages()
+
     def go_home(self) -> None:
         """Press Home, unless that is part of a set-up, which the first screen already shows."""
         if self.follower.has_begun:

@@ -68,11 +68,12 @@ class Follower:
     @contextmanager
     def following(self, live: LiveEpisode, *, black_box: bool) -> Iterator[None]:
         """Follow the steps that the agent takes in the block, from the recording's start."""
+        if self._live:
+            live.part("Only a test's first episode is followed: the next starts where that ended.")
         self._live = live
         self.is_black_box = black_box
         self._tracks = [Track(track.episode, waits=not black_box) for track in self._tracks]
         self._restart()
-        self._was_ever_lacking = False
         live.perform = lambda action: None
         live.listeners.append(self._on_step)
         self._is_playing = True

@@ -36,10 +36,12 @@ class Track:
         missing = len(steps) + 1 - len(episode.screens)
         screens = [*episode.screens, *(unrecorded_screen() for _ in range(missing))]
         read = moves_of_imported if self.is_imported else moves_of
-        self.stages = []
+        self.stages: list[Stage] = []
         for screen, step in zip(screens, steps, strict=False):
             moves = read(step, screen)
-            if waits or moves != [Move("wait")]:
+            # DroidBot begins by stopping the app, which is its set-up.
+            is_set_up = not self.stages and moves == [Move("kill_app")]
+            if not is_set_up and (waits or moves != [Move("wait")]):
                 self.stages.append(Stage(screen, step, moves))
         self.last_screen = screens[len(steps)]
 
