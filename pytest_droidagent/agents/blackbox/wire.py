@@ -69,16 +69,20 @@ def relay(agent: socket.socket, device: socket.socket) -> bytes | None:
     """
     agent_hung_up = threading.Event()
 
-    def pass_to_device() -> None:
-        with suppress(OSError):
-            while data := agent.recv(_CHUNK):
-                device.sendall(data)
-        agent_hung_up.set()
-        with suppress(OSError):
-            device.shutdown(socket.SHUT_WR)
+    def pass_to_device(source: socket.socket, target: socket.socket) -> None:
+        with source, target:
+            with suppress(OSError):
+                while data := source.recv(_CHUNK):
+                    target.sendall(data)
+            agent_hung_up.set()
+            with suppress(OSError):
+                target.shutdown(socket.SHUT_WR)
 
     device.settimeout(None)
-    threading.Thread(target=pass_to_device, daemon=True).start()
+    # The thread outlives this call, so it gets descriptors of its own. The callers' are closed
+    # meanwhile, and their numbers may by then be another connection's.
+    copies = agent.dup(), device.dup()
+    threading.Thread(target=pass_to_device, args=copies, daemon=True).start()
     last_bytes = b""
     while data := _receive(device):
         last_bytes = (last_bytes + data)[-len(_EXIT_PACKET) - 1 :]
