@@ -11,22 +11,26 @@ from __future__ import annotations
 
 import argparse
 import random
-from collections import Counter
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from statistics import fmean
+from typing import ClassVar
 
 from pytest_droidagent.core.result import TaskKey, Trial
-from pytest_droidagent.gate import instances, rounds, whole_suite
+from pytest_droidagent.gate import instances, rounds, tasks, whole_suite
+from pytest_droidagent.gate.confirmation import State
 from pytest_droidagent.gate.judge import judge
 from pytest_droidagent.gate.pairs import Pair
-from pytest_droidagent.gate.reruns import reruns_of_pairs
+from pytest_droidagent.gate.reruns import Rerun, reruns_of_pairs
 from pytest_droidagent.gate.rules import RERUNS, Rules
 from pytest_droidagent.storage.results.result_set import ResultSet, TaskResults
 
 TASKS = 116
 TRIALS = 5
+#: One run in so many is also given the whole verdict, which must agree.
+CHECKED_EVERY = 50
 
 #: The pass rate of each instance of each task.
 Rates = list[list[float]]
@@ -47,9 +51,9 @@ class World:
     rotates: bool = False
 
 
-def draw_rates(rng: random.Random, trials: int, tasks: int = TASKS) -> Rates:
+def draw_rates(rng: random.Random, trials: int, count: int = TASKS) -> Rates:
     """Draw a pass rate for each task, which all its instances share."""
-    return [[rng.betavariate(0.35, 0.25)] * trials for _ in range(tasks)]
+    return [[rng.betavariate(0.35, 0.25)] * trials for _ in range(count)]
 
 
 def same(rates: Rates, noise: float = 0) -> World:
@@ -177,77 +181,115 @@ def _play(world: World, rng: random.Random, task: int, instance: int, *, changed
     return Trial(instance, passed, passed, min(100, max(0, score)))
 
 
-def _play_reruns(world: World, rng: random.Random, task: int, pair: Pair, rules: Rules) -> None:
-    ended: dict[int, dict[TaskKey, Trial]] = {}
-    first_instances = {trial.trial for trial in pair.new.trials}
-    while True:
-        reruns = reruns_of_pairs([pair], rules, first_instances, ended)
-        if not reruns:
-            return
-        for rerun in reruns:
-            trial = _play(world, rng, task, rerun.trial, changed=True)
-            ended[rerun.number] = {pair.key: trial}
-            pair.new.reruns.append(trial)
+class Run:
+    """A baseline, and a gated run that is played in the runner's order.
 
-
-def play_run(world: World, rng: random.Random, rules: Rules) -> tuple[ResultSet, ResultSet]:
-    """Play a baseline, and then a gated run in the order that the runner does. Return both."""
-    places = {TaskKey("", "", f"Task{task}"): task for task in range(len(world.before))}
-    baseline = ResultSet("baseline", {})
-    for key, task in places.items():
-        held = range(len(world.before[task]))
-        trials = [_play(world, rng, task, instance, changed=False) for instance in held]
-        baseline.tasks[key] = TaskResults(trials)
-
-    candidate = ResultSet("candidate", {})
-    rotation = str(rng.random()) if world.rotates else None
-    for key, (instance,) in instances.to_compare(baseline, 1, rotation).items():
-        candidate.tasks[key] = TaskResults([_play(world, rng, places[key], instance, changed=True)])
-
-    # These tests are what ``suite_is_worse`` and ``next_round`` ask. Those would also pair the
-    # tasks anew and test each again in every round, which takes most of the time.
-    pairs = [Pair(key, baseline.tasks[key], candidate.tasks[key]) for key in places]
-    (test,) = whole_suite.tests_of(pairs, candidate, rules).values()
-    if test.is_worse():
-        return baseline, candidate
-    for task, pair in enumerate(pairs):
-        _play_reruns(world, rng, task, pair, rules)
-    needed = rounds.next_round(baseline, candidate, rules) if test.is_open else None
-    while needed:
-        for key, instance in needed.instances.items():
-            trial = _play(world, rng, places[key], instance, changed=True)
-            candidate.tasks[key].rounds[needed.number] = trial
-        needed = rounds.round_needed_by(whole_suite.tests_of(pairs, candidate, rules).values())
-    return baseline, candidate
-
-
-def simulate(world: World, rng: random.Random, detect: float | None) -> Counter[str]:
-    """Play one gated run, and count its tasks, its episodes and whether it raised an alarm.
-
-    Where one task is changed, only a failure that names it counts, as regressed or as a suspect.
+    For speed it asks the gate's tests directly, and remembers what they said of a task with the
+    same results. ``check`` holds that to the functions which the runner calls.
     """
-    rules = Rules(max_reruns=RERUNS, tasks=len(world.before), detect=detect)
-    baseline, candidate = play_run(world, rng, rules)
-    verdict = judge(baseline, candidate, rules, explain=False)
-    alarm = verdict.verdict != "pass"
-    if world.culprit is not None:
-        named = verdict.regressed
-        if any(change.regressed for change in verdict.changes):
-            named = named + verdict.unconfirmed
-        alarm = any(task.task == f"Task{world.culprit}" for task in named)
-    episodes = sum(len(task.played) + len(task.rounds) for task in candidate.tasks.values())
-    return Counter(alarm=alarm, episodes=episodes, tasks=len(world.before))
+
+    _answers: ClassVar[dict[object, tuple[list[Rerun], State]]] = {}
+
+    def __init__(self, world: World, rng: random.Random, detect: float | None) -> None:
+        self._world = world
+        self._rng = rng
+        self.rules = Rules(max_reruns=RERUNS, tasks=len(world.before), detect=detect)
+        self._places = {TaskKey("", "", f"Task{task}"): task for task in range(len(world.before))}
+        self.baseline = ResultSet("baseline", {})
+        for key, task in self._places.items():
+            held = range(len(world.before[task]))
+            trials = [_play(world, rng, task, instance, changed=False) for instance in held]
+            self.baseline.tasks[key] = TaskResults(trials)
+
+        self.candidate = ResultSet("candidate", {})
+        rotation = str(rng.random()) if world.rotates else None
+        for key, (instance,) in instances.to_compare(self.baseline, 1, rotation).items():
+            self.candidate.tasks[key] = TaskResults([self._play(key, instance)])
+        self._pairs = [
+            Pair(key, self.baseline.tasks[key], new) for key, new in self.candidate.tasks.items()
+        ]
+        self.failed = self._play_to_the_end()
+
+    def _play(self, key: TaskKey, instance: int) -> Trial:
+        return _play(self._world, self._rng, self._places[key], instance, changed=True)
+
+    def _suite_test(self) -> whole_suite.SuiteTest:
+        (test,) = whole_suite.tests_of(self._pairs, self.candidate, self.rules).values()
+        return test
+
+    def _play_to_the_end(self) -> bool:
+        """Play the reruns and then the rounds, and tell whether the run fails."""
+        test = self._suite_test()
+        if test.is_worse():
+            return True
+        states = {self._play_reruns(pair) for pair in self._pairs}
+        if "regressed" in states:
+            return True
+        while test.is_open:
+            needed = rounds.round_needed_by([test])
+            for key, instance in needed.instances.items():
+                self.candidate.tasks[key].rounds[needed.number] = self._play(key, instance)
+            test = self._suite_test()
+        fell = test.sequential is not None and test.sequential.standing.state == "regressed"
+        return fell or "open" in states
+
+    def _play_reruns(self, pair: Pair) -> State:
+        while True:
+            reruns, state = self._ask_about(pair)
+            if not reruns:
+                return state
+            pair.new.reruns += [self._play(pair.key, rerun.trial) for rerun in reruns]
+
+    def _ask_about(self, pair: Pair) -> tuple[list[Rerun], State]:
+        """Return the reruns that a task needs next, and its state."""
+        question = (self.rules, len(pair.old.trials), pair.old.passes, *pair.new.played)
+        answer = None if self._world.noise else self._answers.get(question)
+        if answer is None:
+            state = tasks.by_reruns(pair, self.rules).state
+            reruns = []
+            if state == "open":
+                ended = {at: {pair.key: trial} for at, trial in enumerate(pair.new.reruns, 1)}
+                reruns = reruns_of_pairs([pair], self.rules, {pair.new.trials[0].trial}, ended)
+            answer = (reruns, state)
+        if not self._world.noise:
+            self._answers[question] = answer
+        return answer
+
+    @property
+    def episodes(self) -> int:
+        return sum(len(task.played) + len(task.rounds) for task in self.candidate.tasks.values())
+
+    def names(self, task: int) -> bool:
+        """Tell whether the run fails and names the task: as regressed, or among three suspects."""
+        if not self.failed:
+            return False
+        if tasks.by_reruns(self._pairs[task], self.rules).state == "regressed":
+            return True
+        headline = judge(self.baseline, self.candidate, self.rules, explain=False).headline
+        return f"Task{task}" in re.findall(r"Task\d+", headline)
+
+    def check(self) -> None:
+        """See that the runner would have ended here too, with this verdict."""
+        verdict = judge(self.baseline, self.candidate, self.rules, explain=False)
+        assert self.failed == (verdict.verdict != "pass")
+        assert rounds.next_round(self.baseline, self.candidate, self.rules) is None
 
 
 def measure(
     case: str, runs: int, trials: int = TRIALS, detect: float | None = None
 ) -> dict[str, float]:
     """Return the share of alarms over seeded runs, and the episodes for each task."""
-    total: Counter[str] = Counter()
-    for run in range(runs):
-        rng = random.Random(f"{case} {run}")
-        total.update(simulate(CASES[case][1](rng, trials), rng, detect))
-    return {"alarm": total["alarm"] / runs, "episodes": total["episodes"] / total["tasks"]}
+    alarms = 0
+    episodes = 0.0
+    for seed in range(runs):
+        rng = random.Random(f"{case} {seed}")
+        world = CASES[case][1](rng, trials)
+        run = Run(world, rng, detect)
+        if seed % CHECKED_EVERY == 0:
+            run.check()
+        alarms += run.failed if world.culprit is None else run.names(world.culprit)
+        episodes += run.episodes / len(world.before)
+    return {"alarm": alarms / runs, "episodes": episodes / runs}
 
 
 def main() -> None:

@@ -56,14 +56,13 @@ def _rounds_needed(before: Wholes, good_before: Wholes, first: int, fall: float)
     old_variance = rates * (1 - rates) * before / np.maximum(before - 1, 1)
     new_variance = kept_share * (1 - kept_share) * rates + kept_share**2 * old_variance
     variance = np.maximum(old_variance, new_variance)
-    for rounds in range(1, MAX_ROUNDS):
-        played = first + rounds - 1
-        # What the test itself sees is the variance of both sides as one.
-        between_sides = (1 - kept_share) ** 2 * rates * before * played / (before + played) ** 2
-        error = math.sqrt(((variance + between_sides) * (1 / before + 1 / played)).sum())
-        if lost >= _AMPLE_ERRORS * error:
-            return rounds
-    return MAX_ROUNDS
+    # From here on, arrays have a row for each round.
+    played = first + np.arange(MAX_ROUNDS)[:, None]
+    # What the test itself sees is the variance of both sides as one.
+    between_sides = (1 - kept_share) ** 2 * rates * before * played / (before + played) ** 2
+    errors = np.sqrt(((variance + between_sides) * (1 / before + 1 / played)).sum(axis=1))
+    is_ample = lost >= _AMPLE_ERRORS * errors
+    return int(is_ample.argmax()) + 1 if is_ample.any() else MAX_ROUNDS
 
 
 @cache

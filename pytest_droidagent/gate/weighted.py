@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from .distributions import Floats, Wholes, log_choose
 
+_MOST_WEIGHT = 10
 #: The sum's distribution is computed this many standard deviations to each side of its mean.
 _REACH = 8
 #: A smaller chance is lost in rounding.
@@ -91,7 +92,7 @@ def tail(successes: Successes, tilt: float = 0) -> Tail:
 
     # The distribution of a sum is the product of its terms' Fourier transforms. It comes back
     # wrapped around a circle of ``size`` values, which is cut open opposite the mean.
-    width = 2 * _REACH * (math.sqrt(variance.max()) + _weight(1))
+    width = 2 * _REACH * (math.sqrt(variance.max()) + _MOST_WEIGHT)
     size = 2 ** math.ceil(math.log2(width))
     log_transform = np.zeros((runs, size // 2 + 1), dtype=complex)
     for group in groups:
@@ -169,18 +170,20 @@ def _groups(successes: Successes) -> Iterator[_Group]:
         yield _Group(before, played, totals[:, own], good[:, own], counts.astype(float))
 
 
-def _weight(rate: float) -> int:
-    """Return the weight of a task with this success rate over both sides, from 3 to 10.
+def _weight(rate: float, before: int) -> int:
+    """Return the weight of a task with this success rate over both sides, from 1 to 10.
 
-    A reliable task weighs most, since chance explains least of what it loses.
+    A reliable task weighs most, since chance explains least of what it loses. The fewer trials
+    the baseline has, the less a rate says of that, and the more alike the weights are.
     """
-    return round(4 / (1.4 - rate))
+    cushion = 0.1 + 2 / before
+    return round(_MOST_WEIGHT * cushion / (cushion + 1 - rate))
 
 
 @lru_cache(maxsize=512)
 def _deals(before: int, played: int, tilt: float) -> _Deals:
     episodes = before + played
-    weights = np.array([_weight(total / episodes) for total in range(episodes + 1)])
+    weights = np.array([_weight(total / episodes, before) for total in range(episodes + 1)])
     total, good = np.ogrid[: episodes + 1, : played + 1]
     good_before = total - good
     possible = (good_before >= 1) & (good_before <= before)

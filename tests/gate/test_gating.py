@@ -63,7 +63,9 @@ def test_trials_on_several_workers_are_judged_together(team):
 def test_a_lower_score_is_confirmed_though_the_test_passes(team):
     result = team.gate("-k", "Alpha", Alpha="s")
     result.assert_outcomes(failed=1)
-    result.stdout.fnmatch_lines(["  Alpha: scored 90.0 in the baseline, * now; passed 5 of 5*"])
+    result.stdout.fnmatch_lines(
+        ["  Alpha: scored 90.0 in the baseline, * now, as * fell from *; passed 5 of 5*"]
+    )
     assert team.gate("-k", "Alpha", "--droid-tolerance=20", Alpha="s").ret == 0
 
 
