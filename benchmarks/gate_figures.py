@@ -16,7 +16,7 @@ from gate_error_rates import Run, draw_rates, same, scaled
 from pytest_droidagent.gate import whole_suite
 from pytest_droidagent.gate.pairs import Pairing
 from pytest_droidagent.gate.round_power import RoundPower
-from pytest_droidagent.gate.suite_power import POWER, SuitePower
+from pytest_droidagent.gate.suite_power import SuitePower
 
 #: The tasks, the baseline's trials, and ``--droid-detect``.
 SETTINGS = {
@@ -42,10 +42,11 @@ def measure(tasks: int, trials: int, detect: float | None, runs: int) -> tuple[f
             unchanged = Run(same(rates), random.Random(seed), None)
             pairs = Pairing.of(unchanged.baseline, unchanged.candidate).pairs
             rules = unchanged.rules
-            fall = SuitePower(pairs, rules.tolerance, rules.suite_level(1)).smallest_drop()
+            power = SuitePower(pairs, rules, rules.suite_level(1))
+            fall = power.smallest_drop()
             if fall is None:
                 continue
-            stated.append(POWER)
+            stated.append(power.caught(fall))
 
         world = scaled(rates, fall)
         run = Run(world, random.Random(seed), detect)
@@ -75,7 +76,9 @@ def main() -> None:
     print("|---|---|---|---|---|---|")
     for setting in arguments.settings or SETTINGS:
         tasks, trials, detect = SETTINGS[setting]
-        shares = " | ".join(f"{each:.0%}" for each in measure(tasks, trials, detect, arguments.runs))
+        shares = " | ".join(
+            f"{each:.0%}" for each in measure(tasks, trials, detect, arguments.runs)
+        )
         print(f"| {tasks} | {trials} | {detect or 'none'} | {shares} |", flush=True)
 
 

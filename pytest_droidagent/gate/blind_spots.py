@@ -64,7 +64,7 @@ def describe(
 def _of_suite(test: SuiteTest, rules: Rules, level: float) -> str:
     """Word the falls in a variant's success that would often be missed."""
     if not (test.sequential and rules.detect):
-        return _of_first_trials(test.pairs, rules.tolerance, level)
+        return _of_first_trials(test.pairs, rules, level)
     first_trials = median_low(pair.new.episodes for pair in test.pairs)
     power = RoundPower([pair.old for pair in test.pairs], first_trials, rules.tolerance, level)
     caught = power.outlook(rules.detect, fall=rules.detect).caught
@@ -104,18 +104,22 @@ def _of_unplayed_instances(pairs: Sequence[Pair]) -> str | None:
     )
 
 
-def _of_first_trials(pairs: Sequence[Pair], tolerance: float, level: float) -> str:
-    """Word the smallest fall that the whole-suite test detects, and what would halve it."""
-    power = SuitePower(pairs, tolerance, level)
-    if not power.rates.any():
+def _of_first_trials(pairs: Sequence[Pair], rules: Rules, level: float) -> str:
+    """Word the smallest fall that is detected with no further round, and what would halve it."""
+    power = SuitePower(pairs, rules, level)
+    if not power.success:
         return "Any fall in success: no task succeeded in the baseline."
     drop = power.smallest_drop()
-    size = f"of less than about {drop:.0f} points" if drop else "of any size"
-    text = f"A fall in the whole suite's success {size}."
-    half = math.ceil((drop or 100 * power.rates.mean()) / 2)
-    if half <= tolerance:
+    text = "A fall in the whole suite's success of any size."
+    if drop:
+        text = (
+            f"A fall in the whole suite's success of less than about {plural(drop, 'point')}; "
+            f"one of that size is caught in {share_in_words(power.caught(drop))} of runs."
+        )
+    half = math.ceil((drop or power.success) / 2)
+    if half <= rules.tolerance:
         return text
-    needed = fewest_trials(lambda trials: (power.smallest_drop(trials) or math.inf) <= half)
+    needed = fewest_trials(lambda trials: power.caught_with(trials, half) >= POWER)
     return (
         f"{text} It takes {trials_in_words(needed)} on each side to detect {plural(half, 'point')}."
     )

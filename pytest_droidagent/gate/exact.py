@@ -42,7 +42,7 @@ class Counts(NamedTuple):
     @property
     def p(self) -> float:
         """Fisher's one-sided p-value: that so few of the good episodes are the candidate's."""
-        return float(_p_table(self.before, self.played)[self.good_before, self.good])
+        return float(p_table(self.before, self.played)[self.good_before, self.good])
 
     @property
     def attainable(self) -> list[float]:
@@ -59,7 +59,7 @@ class Counts(NamedTuple):
     @property
     def suspicious(self) -> bool:
         """Whether the task did badly enough to be worth a rerun."""
-        return bool(_suspicious_table(self.before, self.played)[self.good_before, self.good])
+        return bool(suspicious_table(self.before, self.played)[self.good_before, self.good])
 
     def then(self, good: int, played: int) -> Counts:
         """The counts after ``played`` more episodes, of which ``good`` were good."""
@@ -75,7 +75,7 @@ def _chance_table(before: int, played: int) -> Floats:
 
 
 @lru_cache(maxsize=256)
-def _p_table(before: int, played: int) -> Floats:
+def p_table(before: int, played: int) -> Floats:
     """The chance that so few of the good episodes, or fewer, fall to the candidate."""
     tail = _chance_table(before, played).copy()
     for good_now in range(1, played + 1):
@@ -84,8 +84,9 @@ def _p_table(before: int, played: int) -> Floats:
 
 
 @lru_cache(maxsize=256)
-def _suspicious_table(before: int, played: int) -> NDArray[np.bool_]:
-    table = _p_table(before, played) <= PLAUSIBLE * _ROUNDING
+def suspicious_table(before: int, played: int) -> NDArray[np.bool_]:
+    """Whether a task with these counts is worth a rerun."""
+    table = p_table(before, played) <= PLAUSIBLE * _ROUNDING
     if played:
         was_reliable = np.arange(before + 1) >= RELIABLE * before
         table[was_reliable, 0] = True
@@ -100,15 +101,15 @@ def _confirmations(
     Several orders of good and bad episodes lead to one cell. Its value is the share of them in
     which the task stays a suspect until this rerun, and is confirmed by it.
     """
-    undecided = _suspicious_table(before, first).astype(float)
+    undecided = suspicious_table(before, first).astype(float)
     for played in range(first + 1, first + reruns + 1):
         share_ending_good = np.arange(played + 1) / played
         after_bad = np.pad(undecided, ((0, 0), (0, 1))) * (1 - share_ending_good)
         after_good = np.pad(undecided, ((0, 0), (1, 0))) * share_ending_good
-        crossed = _p_table(before, played) <= limit
+        crossed = p_table(before, played) <= limit
         yield played, np.where(crossed, after_bad, 0)
         unconfirmed = np.where(crossed, 0, after_bad) + after_good
-        undecided = np.where(_suspicious_table(before, played), unconfirmed, 0)
+        undecided = np.where(suspicious_table(before, played), unconfirmed, 0)
 
 
 def false_alarm_rate(metric: str, before: int, first: int, reruns: int, limit: float) -> float:
@@ -180,7 +181,7 @@ def reruns_to_confirm(counts: Counts, limit: float, most: int) -> int | None:
 def power(before: int, first: int, reruns: int, limit: float, rate: float) -> float:
     """The chance to confirm a task that always passed, and now passes at ``rate``."""
     if not reruns:
-        confirms = _p_table(before, first)[before] <= limit
+        confirms = p_table(before, first)[before] <= limit
         return float(binomial(first, rate)[confirms].sum())
     total = 0.0
     for played, confirmed in _confirmations(before, first, reruns, limit):

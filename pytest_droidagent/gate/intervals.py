@@ -11,6 +11,7 @@ from .distributions import Floats, student_limit
 
 def over_tasks(changes: Floats, alpha: float) -> float:
     """Half the width of Student's interval for the mean of the tasks' changes."""
+    changes = changes[~np.isnan(changes)]
     variance = changes.var(ddof=1) / len(changes)
     return student_limit(len(changes) - 1, 1 - alpha) * math.sqrt(variance)
 

@@ -8,15 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..storage.results.result_set import TaskResults
-from . import boundaries, weighted
-from .distributions import Floats, Wholes
+from . import boundaries, likely_rates, weighted
+from .likely_rates import RUNS
 from .weighted import Successes
-
-#: A share that is found from so many runs has a standard error of at most 1.3 points.
-_RUNS = 1500
-#: Bounds on the number of trials that the other tasks' rates are worth, in judging one task's.
-_LEAST_PRIOR_TRIALS = 0.3
-_MOST_PRIOR_TRIALS = 50
 
 
 class Outlook(NamedTuple):
@@ -40,7 +34,7 @@ class RoundPower:
         self._level = level
         self._before = np.array([len(task.trials) for task in tasks])
         self._good_before = np.array([task.successes for task in tasks])
-        self._rates = _likely_rates(self._before, self._good_before)
+        self._rates = likely_rates.draw(self._before, self._good_before)
 
     def outlook(self, detect: float, fall: float, trials: int = 0) -> Outlook:
         """Simulate the test for ``detect`` points, when each task loses a like share of ``fall``.
@@ -49,12 +43,11 @@ class RoundPower:
         """
         rng = np.random.default_rng(0)
         before = self._before
-        good_before = np.tile(self._good_before, (_RUNS, 1))
+        good_before = np.tile(self._good_before, (RUNS, 1))
         if trials:
             before = np.maximum(before, trials)
             good_before += rng.binomial(before - self._before, self._rates)
-        kept_share = np.maximum(1 - fall / 100 / self._rates.mean(axis=1, keepdims=True), 0)
-        rates = self._rates * kept_share
+        rates = likely_rates.after_fall(self._rates, fall)
         plan = boundaries.for_baseline(
             before, good_before[0], self._first_trials, detect, self._level
         )
@@ -81,21 +74,4 @@ class RoundPower:
                 break
             rates, good_before = rates[goes_on], good_before[goes_on]
             good, played = good[goes_on], played[goes_on]
-        return Outlook(caught / _RUNS, episodes / _RUNS, int(most_episodes), len(plan))
-
-
-def _likely_rates(before: Wholes, good_before: Wholes) -> Floats:
-    """Draw true success rates that could have given the baseline, by ``[run, task]``.
-
-    A task that passed 5 of 5 may be flaky. How likely that is shows in the other tasks, to whose
-    rates a beta distribution is fitted.
-    """
-    mean = (good_before.sum() + 0.5) / (before.sum() + 1)
-    # The part of an episode's variance that is luck. The rest lies between the tasks.
-    pairs_of_trials = np.maximum(before * (before - 1), 1)
-    luck = np.mean(good_before * (before - good_before) / pairs_of_trials) / (mean * (1 - mean))
-    prior_trials = np.clip(luck / max(1 - luck, 1e-9), _LEAST_PRIOR_TRIALS, _MOST_PRIOR_TRIALS)
-    successes = mean * prior_trials + good_before
-    failures = (1 - mean) * prior_trials + before - good_before
-    rates = np.random.default_rng(1).beta(successes, failures, size=(_RUNS, len(before)))
-    return np.clip(rates, 1e-9, 1)
+        return Outlook(caught / RUNS, episodes / RUNS, int(most_episodes), len(plan))

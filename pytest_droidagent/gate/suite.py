@@ -272,6 +272,11 @@ def _invert(
     metrics = [change.metric for change in gated]
     losses = deals.intervals([group.unit_losses(metrics) for group in groups])
     for change, (least, most) in zip(gated, losses, strict=True):
+        if change.tasks > 1:
+            # A loss that falls unevenly on the tasks is less sure than one that all share.
+            old_means, new_means = _task_means(groups, change.metric)
+            margin = intervals.over_tasks(new_means - old_means, 2 * level)
+            most = max(most, change.change * METRICS[change.metric].worse + margin)
         ends = (least, most) if change.metric in COSTS else (-most, -least)
         change.set_interval(ends, _least_margin(change, groups, alpha), confidence=1 - 2 * level)
 
@@ -285,7 +290,7 @@ def _set_students_interval(change: Change, groups: Sequence[_TaskGroup], rules: 
     measured = ~np.isnan(task_changes)
     margin: float | None
     if change.tasks > 1:
-        margin = intervals.over_tasks(task_changes[measured], rules.alpha)
+        margin = intervals.over_tasks(task_changes, rules.alpha)
     else:
         only_task = int(measured.argmax())
         old = [task for group in groups for task in group.old][only_task]

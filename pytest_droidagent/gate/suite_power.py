@@ -1,68 +1,103 @@
-"""The smallest fall in success that the whole-suite test detects, by a normal approximation."""
+"""The falls in success that a run catches with no further round, found by simulation."""
 
 from __future__ import annotations
 
+import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from statistics import NormalDist
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..storage.results.result_set import TaskResults
+from . import exact, likely_rates
+from .confirmation import confirming_p
+from .distributions import Floats, Wholes
+from .likely_rates import RUNS
 from .pairs import Pair
+from .rules import Rules
 
 #: A change counts as detectable if it is detected in this share of runs.
 POWER = 0.8
-#: The falls that are tried, in each of which every task loses this share of its successes.
-_LOST_SHARES = np.linspace(0.01, 1, 100)
 
 
 class SuitePower:
-    """A model of the whole-suite test on these tasks. Its arrays have a value for each task."""
+    """Simulates runs like this one against its baseline. Arrays are by ``[run, task]``."""
 
-    def __init__(self, pairs: Sequence[Pair], tolerance: float, level: float) -> None:
-        self._tolerance = tolerance
-        self._critical_z = NormalDist().inv_cdf(1 - level)
-        self._old_trials = np.array([len(pair.old.trials) for pair in pairs], dtype=float)
-        self._new_trials = np.array([len(pair.new.trials) for pair in pairs], dtype=float)
-        #: The success rates in the baseline.
-        self.rates = np.array([_success_rate(pair.old) for pair in pairs])
-        new_rates = np.array([_success_rate(pair.new) for pair in pairs])
-        # The variance of one episode. A single trial shows it only against the other side.
-        freedom = np.maximum(self._old_trials - 1, 1)
-        within_baseline = self.rates * (1 - self.rates) * self._old_trials / freedom
-        between_sides = (self.rates + new_rates) / 2 - self.rates * new_rates
-        self._old_variance = np.where(self._old_trials > 1, within_baseline, between_sides)
+    def __init__(self, pairs: Sequence[Pair], rules: Rules, level: float) -> None:
+        self._rules = rules
+        self._critical_z = NormalDist().inv_cdf(level)
+        self._before = np.array([len(pair.old.trials) for pair in pairs])
+        self._played = np.array([len(pair.new.trials) for pair in pairs])
+        self._good_before = np.array([pair.old.successes for pair in pairs])
+        self._rates = likely_rates.draw(self._before, self._good_before)
+        #: The baseline's mean success, in points, which is the most that can be lost.
+        self.success = float(100 * np.mean(self._good_before / self._before))
 
-    def smallest_drop(self, trials: int = 0) -> float | None:
-        """Return the smallest detectable fall in points, with at least ``trials`` on each side.
+    def smallest_drop(self) -> int | None:
+        """Return the smallest detectable fall in whole points, or ``None`` if there is none."""
+        falls = range(1, math.ceil(self.success) + 1)
+        place = bisect_left(falls, True, key=lambda fall: self.caught(fall) >= POWER)
+        return falls[place] if place < len(falls) else None
 
-        It is ``None`` if even the loss of every success would go undetected.
+    def caught(self, fall: float) -> float:
+        """Return the share of runs that fail, as a whole or by a task's reruns, after a fall."""
+        rng = np.random.default_rng(0)
+        rates = likely_rates.after_fall(self._rates, fall)
+        good = rng.binomial(self._played, rates)
+        fails = self._suite_fails(self._before, self._good_before, self._played, good)
+        if self._rules.confirms:
+            fails[~fails] = self._reruns_confirm(good[~fails], rates[~fails], rng)
+        return float(fails.mean())
+
+    def caught_with(self, trials: int, fall: float) -> float:
+        """Return the share of runs that fail as a whole, with at least so many trials a side."""
+        rng = np.random.default_rng(0)
+        before = np.maximum(self._before, trials)
+        played = np.maximum(self._played, trials)
+        good_before = self._good_before + rng.binomial(before - self._before, self._rates)
+        good = rng.binomial(played, likely_rates.after_fall(self._rates, fall))
+        return np.count_nonzero(self._suite_fails(before, good_before, played, good)) / RUNS
+
+    def _suite_fails(
+        self, before: Wholes, good_before: Wholes, played: Wholes, good: Wholes
+    ) -> NDArray[np.bool_]:
+        """Tell of each run whether the test of the whole suite would fail it.
+
+        In place of dealing episodes, it takes the deals' spread and skew, which are known exactly.
         """
-        old_trials = np.maximum(self._old_trials, trials)
-        new_trials = np.maximum(self._new_trials, trials)
-        all_trials = old_trials + new_trials
-        tasks = len(self.rates)
+        episodes = before + played
+        rate = (good_before + good) / episodes
+        variances = rate * (1 - rate) * episodes**2 / (before * played * (episodes - 1))
+        lopsided = (before - played) * episodes / (before * played * np.maximum(episodes - 2, 1))
+        variance: Floats = np.maximum(variances.sum(axis=1), 1e-9)
+        skew = (variances * (1 - 2 * rate) * lopsided).sum(axis=1) / variance**1.5
+        critical_z = self._critical_z + (self._critical_z**2 - 1) * skew / 6  # Cornish and Fisher
 
-        # From here on, arrays have a row for each fall that is tried.
-        lost = _LOST_SHARES[:, np.newaxis]
-        squared_rates = np.maximum(self.rates - self._old_variance, 0)  # estimated without bias
-        new_variance = (1 - lost) * self.rates - (1 - lost) ** 2 * squared_rates
-        change_variance = self._old_variance / old_trials + new_variance / new_trials
+        change = (good / played - good_before / before).sum(axis=1)
+        is_beyond_tolerance = -100 * change / len(before) > self._rules.tolerance
+        return np.asarray((change / np.sqrt(variance) <= critical_z) & is_beyond_tolerance)
 
-        # The test deals episodes to the sides at random, so it sees the variance of both as one.
-        within = (old_trials - 1) * self._old_variance + (new_trials - 1) * new_variance
-        between = old_trials * new_trials / all_trials * (lost**2 * squared_rates + change_variance)
-        pooled_variance = (within + between) / (all_trials - 1)
-        one_swap = 1 / old_trials + 1 / new_trials  # how far it moves a task's change
-        spread_by_chance = np.sqrt((pooled_variance * one_swap).sum(axis=1))
-        significant = self._critical_z * spread_by_chance + one_swap.mean() / 2
-        failing = np.maximum(significant, self._tolerance / 100 * tasks)
-
-        drops = _LOST_SHARES * self.rates.sum()
-        margin = NormalDist().inv_cdf(POWER) * np.sqrt(change_variance.sum(axis=1))
-        detected = drops[drops >= failing + margin]
-        return float(100 * detected[0] / tasks) if len(detected) else None
-
-
-def _success_rate(task: TaskResults) -> float:
-    return sum(trial.success for trial in task.trials) / len(task.trials)
+    def _reruns_confirm(
+        self, good: Wholes, rates: Floats, rng: np.random.Generator
+    ) -> NDArray[np.bool_]:
+        """Tell of each run whether reruns would confirm one of its tasks."""
+        confirmed = np.zeros(len(good), dtype=bool)
+        for before, first in sorted(
+            set(zip(self._before.tolist(), self._played.tolist(), strict=True))
+        ):
+            limit = confirming_p("verdict", before, first, self._rules)
+            alike = (self._before == before) & (self._played == first)
+            # From here on, arrays have an entry for each task of each run that is still a suspect.
+            runs, tasks = np.nonzero(np.broadcast_to(alike, good.shape))
+            passes = good[runs, tasks]
+            for played in range(first, first + self._rules.max_reruns):
+                suspect = exact.suspicious_table(before, played)[self._good_before[tasks], passes]
+                runs, tasks, passes = runs[suspect], tasks[suspect], passes[suspect]
+                if not len(runs):
+                    break
+                passed = rng.random(len(runs)) < rates[runs, tasks]
+                passes += passed
+                p_values = exact.p_table(before, played + 1)[self._good_before[tasks], passes]
+                confirmed[runs[~passed & (p_values <= limit)]] = True
+        return confirmed

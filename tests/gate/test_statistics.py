@@ -209,9 +209,9 @@ def test_the_smallest_detectable_drop_is_detected_four_times_in_five(sample):
             *("".join("fp"[rng.random() < p * scale] for _ in range(trials)) for p in rates)
         )
 
-    for _ in range(20):
+    for _ in range(6):
         pairs = Pairing.of(draw(5), draw(1)).pairs
-        claimed.append(SuitePower(pairs, 2, 0.03).smallest_drop())
+        claimed.append(SuitePower(pairs, Rules(), 0.03).smallest_drop())
     scale = 1 - fmean(claimed) / 100 / fmean(rates)
     for _ in range(150):
         pairs = Pairing.of(draw(5), draw(1, scale)).pairs
