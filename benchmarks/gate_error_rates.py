@@ -2,7 +2,8 @@
 
 Each run draws a suite, a baseline and a 1-trial candidate, and plays the reruns and the further
 rounds that the gate asks for. Only the episodes are simulated: the decisions are the gate's own
-code. An inconclusive verdict fails a CI job, so it counts as an alarm.
+code. An inconclusive verdict fails a CI job, so it counts as an alarm. Without ``--detect``, two
+naive gates are shown beside it.
 
     python benchmarks/gate_error_rates.py [--runs 2000] [--trials 10 5] [--detect 5] [CASE ...]
 """
@@ -12,6 +13,7 @@ from __future__ import annotations
 import argparse
 import random
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -115,6 +117,10 @@ CASES: dict[str, tuple[str, Callable[[random.Random, int], World]]] = {
     "coins": (
         "Unchanged, every task a coin flip",
         lambda rng, trials: same([[0.5] * trials] * TASKS),
+    ),
+    "weak": (
+        "Unchanged, every task passes 30%",
+        lambda rng, trials: same([[0.3] * trials] * TASKS),
     ),
     "instances": (
         "Unchanged, each instance always passes or always fails",
@@ -268,6 +274,15 @@ class Run:
         headline = judge(self.baseline, self.candidate, self.rules, explain=False).headline
         return f"Task{task}" in re.findall(r"Task\d+", headline)
 
+    def naive_alarms(self) -> dict[str, bool]:
+        """Tell whether a task went from pass to fail, and whether the mean fell 3 points."""
+        first = [(pair.old.trials, pair.new.trials[0]) for pair in self._pairs]
+        flips = any(old[new.trial].passed and not new.passed for old, new in first)
+        fall = fmean(
+            pair.old.passes / len(pair.old.trials) - pair.new.passes for pair in self._pairs
+        )
+        return {"flip": flips, "mean": fall >= 0.03}
+
     def check(self) -> None:
         """See that the runner would have ended here too, with this verdict."""
         verdict = judge(self.baseline, self.candidate, self.rules, explain=False)
@@ -278,18 +293,18 @@ class Run:
 def measure(
     case: str, runs: int, trials: int = TRIALS, detect: float | None = None
 ) -> dict[str, float]:
-    """Return the share of alarms over seeded runs, and the episodes for each task."""
-    alarms = 0
-    episodes = 0.0
+    """Return each gate's share of alarms over seeded runs, and the episodes for each task."""
+    total: Counter[str] = Counter()
     for seed in range(runs):
         rng = random.Random(f"{case} {seed}")
         world = CASES[case][1](rng, trials)
         run = Run(world, rng, detect)
         if seed % CHECKED_EVERY == 0:
             run.check()
-        alarms += run.failed if world.culprit is None else run.names(world.culprit)
-        episodes += run.episodes / len(world.before)
-    return {"alarm": alarms / runs, "episodes": episodes / runs}
+        alarm = run.failed if world.culprit is None else run.names(world.culprit)
+        total.update(run.naive_alarms())
+        total.update(alarm=alarm, episodes=run.episodes / len(world.before))
+    return {name: value / runs for name, value in total.items()}
 
 
 def main() -> None:
@@ -302,14 +317,17 @@ def main() -> None:
     unknown = set(arguments.cases) - set(CASES)
     if unknown:
         parser.error(f"no such case: {', '.join(sorted(unknown))}")
-    headings = [f"Baseline of {trials} trials | Episodes" for trials in arguments.trials]
+    columns = {"Baseline of {trials} trials": "{alarm:.1%}", "Episodes": "{episodes:.2f}x"}
+    if not arguments.detect:
+        columns |= {"A task flips": "{flip:.1%}", "The mean drops 3 points": "{mean:.1%}"}
+    headings = [title.format(trials=trials) for trials in arguments.trials for title in columns]
     print(f"| Case | {' | '.join(headings)} |")
-    print("|---" * (1 + 2 * len(headings)) + "|")
+    print("|---" * (1 + len(headings)) + "|")
     for case in arguments.cases or CASES:
         cells = []
         for trials in arguments.trials:
             figures = measure(case, arguments.runs, trials, arguments.detect)
-            cells.append("{alarm:.1%} | {episodes:.2f}x".format(**figures))
+            cells += [cell.format(**figures) for cell in columns.values()]
         print(f"| {CASES[case][0]} | {' | '.join(cells)} |", flush=True)
 
 

@@ -106,7 +106,7 @@ def judge(
     if baseline and verdict.since:
         answer += f" {untouched.counts(verdict.since, candidate)}"
         verdict.notes += untouched.notes(verdict.since, baseline, candidate)
-    if coverage.untouched:
+    if coverage.untouched and verdict.verdict == "pass":
         verdict.undetectable.insert(0, untouched.BLIND_SPOTS)
     verdict.headline = f"{verdict.verdict.upper()}: {answer} {coverage.gaps()}".rstrip()
     return verdict

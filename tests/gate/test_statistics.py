@@ -257,3 +257,4 @@ def test_the_benchmark_runs():
     benchmark = runpy.run_path(Path(__file__).parents[2] / "benchmarks" / "gate_error_rates.py")
     assert benchmark["measure"]("unchanged", 10)["alarm"] <= 0.2
     assert benchmark["measure"]("broken", 10)["alarm"] >= 0.7
+    assert benchmark["measure"]("fall10", 3, detect=5)["alarm"] == 1
