@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+from ..core.result import TaskKey
 from .exact import Counts
 from .pairs import Pair
 from .sequential import with_rounds
@@ -31,7 +32,7 @@ def over_rounds(
     if not worse_variants:
         return shown
     shown.sort(key=lambda finding: _passes(finding.pair).p)
-    suspects = set()
+    suspects: set[TaskKey] = set()
     for variant in worse_variants:
         own = [finding for finding in shown if finding.pair.key.variant == variant]
         suspects.update(pair.key for pair in _further_suspects(own))
