@@ -202,10 +202,13 @@ class Editor(Page):
 
     def _reminders(self) -> list[View]:
         """Return a row for each reminder that is set, and one for the next of the three."""
+        has_first = self.event.reminder_1_minutes != NO_REMINDER
+        has_second = self.event.reminder_2_minutes != NO_REMINDER
+        has_third = self.event.reminder_3_minutes != NO_REMINDER
         rows = [replace(self._reminder(1), box=(159, 44, 921, 145))]
-        if self.event.reminder_1_minutes != NO_REMINDER:
+        if has_first or has_second:
             rows.append(self._reminder(2))
-        if self.event.reminder_2_minutes != NO_REMINDER:
+        if has_second or has_third:
             rows.append(self._reminder(3))
         return rows
 
