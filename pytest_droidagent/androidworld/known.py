@@ -1,5 +1,7 @@
 """What is known of android_world's tasks, at commit d9c569f."""
 
+from collections.abc import Mapping
+
 from ..core.episode import Episode
 from .loading import FAMILIES
 
@@ -51,3 +53,9 @@ def passes_idle(episode: Episode) -> bool:
     if episode.task == "RecipeDeleteMultipleRecipesWithConstraint":
         return episode.params.get("row_objects") == []  # at this seed no recipe has the ingredient
     return episode.task in ALREADY_DONE
+
+
+def expects_a_wrong_answer(task: str, params: Mapping[str, object]) -> bool:
+    """Whether this instance of a question fails the answer that the screens give."""
+    # One of its twenty times puts the "next" event at the start of today, and not of tomorrow.
+    return task == "SimpleCalendarNextEvent" and params["time"] == "12:00am"

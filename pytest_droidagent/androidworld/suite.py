@@ -17,6 +17,15 @@ from .loading import load
 if TYPE_CHECKING:
     from ..tasks.task import Move
 
+_NO_ANSWER = (
+    "The goal is a question, and the agent gave no answer. A step agent gives one with the action "
+    "`answer`, a callable returns it, and a program writes it to {answer_file}."
+)
+_WRONG_EXPECTATION = (
+    "This instance of android_world's question expects an event that is already over, "
+    "so a failure says nothing about the agent."
+)
+
 
 def specs(family: str) -> list[TaskSpec]:
     """The tasks of one of android_world's families."""
@@ -113,6 +122,17 @@ class UpstreamInstance(TaskInstance):
         with self.checking(wait=not self._is_miniwob), self._upstream("the check"):
             hints.require(self.name, self.device)  # the way to observe may have changed
             return self.reward(self.task.is_successful(self.env))
+
+    def notes(self, answer: str | None) -> list[str]:
+        questions = load("task_evals.information_retrieval.information_retrieval")
+        if not isinstance(self.task, questions.InformationRetrieval):
+            return []
+        notes = []
+        if not answer:
+            notes.append(_NO_ANSWER)
+        if known.expects_a_wrong_answer(self.name, self.params):
+            notes.append(_WRONG_EXPECTATION)
+        return notes
 
     def teardown(self) -> None:
         if self.task is not None:

@@ -40,6 +40,7 @@ def explain(episode: Episode, routes: Sequence[Route] = ()) -> str:
     sections = {
         "goal": episode.goal,
         "ended": _ending(episode),
+        "answer": episode.answer,
         "check": _check(episode),
         "score": _score(episode),
         **(_around(parting) if parting else _last_steps(episode)),

@@ -124,6 +124,7 @@ class Engine:
             task.device.follower.conclude(episode, self.settings.scoring)
             return
         reward = task.check(episode.answer)
+        episode.notes += task.notes(episode.answer)
         if reward is None:
             reward = self.states.reward(episode, task, attempt)
         score(episode, reward, self.settings.scoring)

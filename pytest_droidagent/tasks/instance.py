@@ -87,6 +87,10 @@ class TaskInstance(ABC):
         """Whether the task itself ends the episode; asked after each turn."""
         return False
 
+    def notes(self, answer: str | None) -> list[str]:
+        """What a reader needs to know in order to understand the check's verdict."""
+        return []
+
     def require_apps(self) -> None:
         """Raise if the device lacks one of the task's apps. The simulated phone skips the task."""
         known = [app for app in self.spec.apps if apps.package_of(app)]
