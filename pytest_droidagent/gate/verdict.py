@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from ..storage.since import Since
 from .cause import Cause
+from .measures import ROUNDING
 from .rules import Rules
 from .suite import Change
 
@@ -99,6 +100,13 @@ class Verdict:
     next_round: int | None = None
     #: The command that plays it, where ``droidagent compare`` can give one.
     round_command: str | None = None
+
+    def is_within_noise(self, change: Change) -> bool:
+        """Whether chance explains a mean's change. Beside a regression it may not."""
+        if self.verdict == "regression" or not change.interval or abs(change.change) <= ROUNDING:
+            return False
+        low, high = change.interval
+        return low <= 0 <= high
 
     def to_dict(self) -> dict[str, Any]:
         """Return the verdict as it is stored, with the answer itself first."""

@@ -112,11 +112,8 @@ def of_change(change: Change) -> str:
 
 
 def _of_mean(change: Change, verdict: Verdict) -> str:
-    """Word a mean's change, and say so if chance explains it. Beside a regression it may not."""
-    if verdict.verdict == "regression" or not change.interval or abs(change.change) <= ROUNDING:
-        return change.text
-    low, high = change.interval
-    return f"{change.text}, within noise" if low <= 0 <= high else change.text
+    """Word a mean's change, and say so if chance explains it."""
+    return f"{change.text}, within noise" if verdict.is_within_noise(change) else change.text
 
 
 class _Section(NamedTuple):

@@ -15,7 +15,6 @@ from .figures import sentence
 from .recorded import NO_SUCCESS_RATE, recorded_totals
 
 if TYPE_CHECKING:
-    from ..gate.suite import Change
     from ..gate.verdict import Verdict
 
 #: The outcomes that say something about the agent.
@@ -97,14 +96,6 @@ def _headline_on_recording(results: Sequence[Result]) -> Headline:
     outcomes = {result.outcome for result in results}
     tone = next(tone for tone in ("failure", "error", "unknown", "success") if tone in outcomes)
     return Headline(tone, next(recorded_totals(results)), NO_SUCCESS_RATE)
-
-
-def is_within_noise(change: Change, gate: Verdict) -> bool:
-    """Whether to say that chance explains a change. Beside a red verdict, that would mislead."""
-    if gate.verdict != "pass" or gate.rules.strict or change.interval is None:
-        return False
-    low, high = change.interval
-    return round(change.change, 1) != 0 and low <= 0 <= high
 
 
 def notices(summary: RunSummary, gate: Verdict | None, attempts: Sequence[Result]) -> list[str]:

@@ -17,6 +17,7 @@ from pytest_droidagent.core.episode import DeviceInfo
 from pytest_droidagent.report import figures, trends
 from pytest_droidagent.report.kept import KeptEpisodes
 from pytest_droidagent.storage.run import RunFolder
+from pytest_droidagent.storage.since import Since, Touched, Untouched
 
 
 def texts(page, path):
@@ -149,6 +150,17 @@ def test_failures_are_not_called_excused_if_the_whole_suite_got_worse(make_run, 
 def test_a_run_with_no_gate_has_causes_too(make_run, built):
     page = built(make_run("run", {"A": "ff", "B": "fs", "C": "ss"}))
     assert texts(page, "//*[@class='size']") == ["2 tasks 3 episodes"]
+
+
+@pytest.mark.parametrize("played", [{}, {"Edited": "s"}])
+def test_untouched_tasks_are_named_and_so_is_why_the_others_were_played(make_run, built, played):
+    touched = [Touched("", "", task, "its prompt changed") for task in played]
+    since = Since("runs/main", "digest", [Untouched("", "", "Calm", 5, 5)], touched)
+    page = built(make_run("run", played, summary={"since": since}))
+    assert texts(page, "//*[@id='since']//*[self::li or @class='names']") == [
+        *(f"{task}: its prompt changed" for task in played),
+        "Calm",
+    ]
 
 
 def test_a_killed_run_has_a_report(make_run, built):
