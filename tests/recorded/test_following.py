@@ -262,6 +262,11 @@ class TestBlackBoxes:
         episode = play(record(episode_of(NAME, DONE)), agent)
         assert (episode.outcome, episode.parted_at) == ("unknown", 2)
 
+    def test_one_that_never_comes_is_unknown_unless_it_raised(self, record, play):
+        run = record(episode_of(DONE))
+        assert play(run, lambda goal: None).outcome == "unknown"
+        assert play(run, lambda goal: 1 / 0).outcome == "failure"
+
     def test_it_is_shown_the_recorded_phone(self, record, play, adb_agent):
         jpeg = io.BytesIO()
         Image.new("RGB", (1000, 2000), "blue").save(jpeg, "JPEG")

@@ -76,6 +76,7 @@ def test_an_episode_that_parts_fails_its_item_and_enters_no_comparison(released,
             "*'Settings'*",
             "screenshot: *runs?finished?episodes*000.png",
             "0 of 1 episode the same as the recording, 1 parted from it",
+            "Report: *",
         ]
     )
     (line,) = released.metrics()

@@ -84,11 +84,12 @@ class Follower:
             if self._is_lacking:  # then the fault may be the recording's
                 live.part("The agent raised on a screen that the recording does not have in full.")
             raise
+        else:
+            if not live.episode.steps_seen:
+                live.part("The agent's steps could not be seen, so they cannot be compared.", 1)
         finally:
             self._is_playing = False
             self._catch_up(to_the_end=True)
-            if not live.episode.steps_seen:
-                live.part("The agent's steps could not be seen, so they cannot be compared.", 1)
 
     def _restart(self) -> None:
         self._places = [Place(track) for track in self._tracks]
