@@ -72,11 +72,11 @@ def find(
 
 
 def of_reruns(baseline: ResultSet, run: Path, results: Sequence[Result]) -> list[str]:
-    """Word where the first failed reruns among a run's results part from the baseline."""
+    """Word where a run's first failed reruns, or episodes of rounds, part from the baseline."""
     lines = []
-    for result in sorted(final(results, reruns=True), key=lambda result: result.rerun):
+    for result in sorted(final(results, reruns=True), key=lambda each: (each.round, each.rerun)):
         stored = StoredTrial(run, result)
-        if result.rerun and Trial.of(result) and stored.failed:
+        if result.is_extra and Trial.of(result) and stored.failed:
             key = result.task_key
             lines.append(f"  {_examine(key, stored, baseline.tasks.get(key)).failure}")
         if len(lines) == _MOST_RERUNS_SHOWN:

@@ -28,10 +28,11 @@ def advise(verdict: Verdict, baseline: ResultSet, candidate: ResultSet) -> None:
         folder = _unused_folder(Path(candidate.runs[0]).parent, f"round-{number}")
         own = [f"--droid-baseline={baseline.source}", f"--droid-round={number}"]
         words = ["pytest", *candidate.arguments, *own, f"--droid-out={folder}"]
+        verdict.headline += f" Round {number} is needed."
         verdict.round_command = shlex.join(words)
         verdict.reasons.append(
-            f"Play it, and compare again with {folder} among the candidate's folders. To spread "
-            "it over machines, give each a --droid-shard and a --droid-out of its own."
+            f"Once it is played, compare again with {folder} among the candidate's folders. To "
+            "spread it over machines, give each a --droid-shard and a --droid-out of its own."
         )
 
 

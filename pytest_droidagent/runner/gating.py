@@ -149,7 +149,13 @@ class RunGate:
         elif any(key.of_test in self._trials for key in baseline.tasks):
             trials = max(self._trials.values())
             keys = self._tasks_judged_together(baseline)
-            self.forecast = forecast(baseline, keys, trials, self.rules)
+            try:
+                self.forecast = forecast(baseline, keys, trials, self.rules)
+            except UsageError as refusal:
+                if values.is_typed(options.DETECT):
+                    raise
+                way_out = f"{options.DETECT.flag}=off overrides the ini file's {options.DETECT.key}"
+                raise UsageError(f"{refusal} {way_out}.") from None
             if self._untouched:
                 self.forecast += " That is for all tasks, and the untouched ones play none of it."
             if self._is_shard:
@@ -220,9 +226,12 @@ class RunGate:
         worse_variants = {change.variant for change in verdict.changes if change.regressed}
         charges: dict[TaskKey, str] = {}
         for task in [*verdict.regressed, *verdict.unconfirmed]:
-            if task.variant in worse_variants:
+            key = TaskKey(task.suite, task.variant, task.task)
+            if task.variant in worse_variants and key.of_test not in charges:
+                own_results = [result for result in results if result.task_key == key]
+                partings = causes.of_reruns(self.baseline, self.folder, own_results)
                 charge = f"the suite as a whole got worse, and {task.task} {task.text}"
-                charges.setdefault(TaskKey(task.suite, task.variant, task.task).of_test, charge)
+                charges[key.of_test] = "\n".join([charge, *partings])
         return charges
 
     def is_settled(self, task_results: Sequence[Result]) -> bool:

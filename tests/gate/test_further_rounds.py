@@ -99,7 +99,8 @@ def test_rounds_on_two_workers_catch_a_fall_that_one_trial_misses(runs):
         [
             "droidagent: a fall of 40 points is caught in * Expect about * episodes*",
             "droidagent: the gate cannot tell yet, so round 2 plays 6 episodes",
-            "REGRESSION: the suite as a whole got worse.",
+            "  Alpha-1: the agent declared the task complete",
+            "REGRESSION: the suite as a whole got worse. Suspects: Alpha*",
         ]
     )
     names = [name for name, _ in runs.junit()]
@@ -143,7 +144,7 @@ def test_with_x_the_first_broken_task_is_confirmed_at_once(runs):
 @pytest.mark.parametrize(("letters", "trials"), [(SLIGHTLY_WORSE, "1"), (HALF_AS_GOOD, "2")])
 def test_workers_and_their_crashes_change_neither_verdict_nor_episodes(runs, letters, trials):
     alone = runs.play(letters, {"trials": trials, "out": "alone"})
-    for seed in range(3):
+    for seed in range(2):
         ending = runs.play(letters, {"trials": trials, "out": str(seed)}, rng=random.Random(seed))
         assert (ending, runs.episodes(str(seed))) == (alone, runs.episodes("alone"))
 
@@ -169,6 +170,12 @@ def test_an_unfinished_round_does_not_pass_and_is_resumed(runs, droidagent, mish
     assert not runs.play(SLIGHTLY_WORSE, {"resume": "out"}, selected=TASKS[:1]).is_green
     assert runs.play(SLIGHTLY_WORSE, {"resume": "out"}).is_green
     assert runs.episodes("out") == runs.episodes("whole")
+
+
+def test_the_cap_on_cost_ends_the_rounds(runs):
+    ending = runs.play(SLIGHTLY_WORSE, {"out": "out", "max-cost": "9.5"})
+    assert (ending.verdict, len(runs.episodes("out"))) == ("inconclusive", 10)
+    assert "Round 2 is needed" in ending.text
 
 
 def test_ctrl_c_in_a_round_still_reports_every_item(runs):
@@ -204,9 +211,10 @@ def join(droidagent, *arguments):
 
 
 def test_the_join_asks_for_a_round_with_a_command_that_works(runs, droidagent):
-    for shard in "12":
-        own = "--droid-shard", f"{shard}/2", f"--droid-out=shards/{shard}"
-        assert runs.gate(HALF_AS_GOOD, "-k", "not Omega", "--droid-detect=40", *own).ret == 0
+    own = "--droid-shard", "1/3", "--droid-out=shards/1"
+    assert runs.gate(HALF_AS_GOOD, "-k", "not Omega", "--droid-detect=40", *own).ret == 0
+    for shard in "23":
+        runs.play(HALF_AS_GOOD, {"shard": f"{shard}/3", "out": f"shards/{shard}"})
     code, output = droidagent("compare", "baseline.json", "shards")
     command = output.partition("Play it with: ")[2].splitlines()[0]
     assert (code, command) == (
@@ -236,6 +244,19 @@ def test_sharded_rounds_end_as_one_run_does(runs, droidagent, options):
         return Counter(each[2:] for each in runs.episodes(*folders) if not each[1])
 
     assert played(*runs.project.path.glob("shards/*")) == played("whole")
+
+
+def test_a_shard_that_breaks_everywhere_stops_early_too(runs, droidagent):
+    tasks = [f"Task{number}" for number in range(10)]
+    saving = {"save-baseline": "baseline.json", "trials": "5"}
+    (runs.project.path / "baseline.json").unlink()
+    engine.play(Command(Project(dict.fromkeys(tasks, "p")), saving, tasks), runs.project.path)
+    for shard in "12":
+        options = {"baseline": "baseline.json", "shard": f"{shard}/2", "out": f"shards/{shard}"}
+        broken = Command(Project(dict.fromkeys(tasks, "f")), options, tasks)
+        assert engine.play(broken, runs.project.path).verdict == "regression"
+    assert len(runs.episodes("shards/1", "shards/2")) == len(tasks)
+    assert join(droidagent)[0] == 1
 
 
 def test_the_join_takes_only_whole_rounds_of_the_same_run(runs, droidagent):

@@ -16,6 +16,7 @@ from pytest_droidagent.runner.plan import PlannedItem, settings_of
 from .script import KILLED, Ending
 
 MAX_STEPS = 4
+DOLLARS_AN_EPISODE = 1.0
 _ERRORS = ("no key", "outage", "dropped")
 
 
@@ -119,6 +120,7 @@ class _Session:
         if fate == "skipped":
             return messages.FinishJob(messages.JobOutcome("broken", body_ran=False))
         result = _result_of(item, job, fate)
+        self._controller.answer(slot, messages.AddCost(DOLLARS_AN_EPISODE))
         self._controller.answer(slot, messages.StoreResults([result]))
         return messages.FinishJob(
             messages.JobOutcome(result.verdict, [result], errored=fate in _ERRORS),
