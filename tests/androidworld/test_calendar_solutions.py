@@ -97,3 +97,11 @@ def test_an_instance_that_expects_a_past_event_says_so(specs, device):
         assert task.check(answer) == 0
         (note,) = task.notes(answer)
     assert "already over" in note
+
+
+@pytest.mark.android_world
+def test_the_editor_and_the_search_work_under_a_keyboard(project, monkeypatch):
+    monkeypatch.setenv("_DROIDAGENT_SIM_TIME_SCALE", "0.05")
+    project.configure(droid_suite="android_world", droid_settle=0.05)
+    tasks = "--droid-tasks=SimpleCalendarAddRepeatingEvent,SimpleCalendarLocationOfEvent"
+    project.run(tasks, "--droid-device=sim:realistic").assert_outcomes(passed=2)
