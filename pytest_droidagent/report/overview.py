@@ -103,7 +103,7 @@ def notices(summary: RunSummary, gate: Verdict | None, attempts: Sequence[Result
     found = idle_passes.warnings(attempts)
     if summary.excluded:
         found.append(f"Excluded from this run: {', '.join(summary.excluded)}.")
-    if gate and not gate.causes:  # which would name the exceptions
+    if gate:
         found += [f"The agent raised a new exception on {entry}" for entry in gate.exceptions]
     return found
 

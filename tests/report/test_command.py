@@ -148,7 +148,7 @@ def test_failures_are_not_called_excused_if_the_whole_suite_got_worse(make_run, 
 
 
 def test_a_run_with_no_gate_has_causes_too(make_run, built):
-    page = built(make_run("run", {"A": "ff", "B": "fs", "C": "ss"}))
+    page = built(make_run("run", {"A": "ff", "B": "f"}, ending="raised", error="KeyError: 'x'"))
     assert texts(page, "//*[@class='size']") == ["2 tasks 3 episodes"]
 
 
