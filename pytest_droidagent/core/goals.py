@@ -6,7 +6,7 @@ import re
 from difflib import SequenceMatcher
 
 #: A word, a number, or one sign of punctuation.
-_TOKEN = re.compile(r"\w+|[^\w\s]")
+_TOKEN = re.compile(r"\d+|[^\W\d]+|[^\w\s]")
 
 
 def is_in_goal(text: str, goal: str) -> bool:

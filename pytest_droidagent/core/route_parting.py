@@ -50,6 +50,8 @@ class RouteParting:
     move: Move | None
     #: The route's move, with the names and the text of the episode's own goal where they are clear.
     expected: Move | None
+    #: Whether it only strayed here, and went on to make all the route's moves.
+    rejoins: bool = False
 
     @property
     def same_instance(self) -> bool:
@@ -151,7 +153,10 @@ class _Walk:
         """Return where the episode leaves the route for good, or else where it first strayed."""
         last = self.last_parting()
         ran_out = self._episode.ending in ("steps", "time", "tokens")
-        if last is None or (last.move is None and ran_out):
+        if last is None:
+            first = self._first_difference()
+            return replace(first, rejoins=True) if first else None
+        if last.move is None and ran_out:
             return self._first_difference()
         return last
 

@@ -60,13 +60,16 @@ def symptom_of(episode: Episode, parting: RouteParting | None, fewest_steps: int
     """Return a failed episode's symptom. ``fewest_steps`` are those of the baseline's passes."""
     if episode.success:  # only its test failed
         return _missed_state(episode) or _failed_test(episode)
+    missed = _missed_state(episode)
+    if missed and parting and parting.rejoins:  # the step at which it strayed may be harmless
+        return missed
     return (
         _telling_mistake(episode, parting)
         or _exception(episode)
         or _other_way(parting)
         or _invalid_to_the_end(episode)
         or _stuck(episode)
-        or _missed_state(episode)
+        or missed
         or _ending(episode, fewest_steps)
     )
 
@@ -217,7 +220,9 @@ def _same_kind(parting: RouteParting, move: Move, expected: Move) -> Symptom:
     does = f"{verb.present[0].upper()}{verb.present[1:]}"
     if move.control == expected.control:
         return Symptom(f"other {move.kind}", f"{does} otherwise than the baseline")
-    if touches_nothing(parting.episode.steps[parting.index], parting.screen):
+    episode = parting.episode
+    had_no_effect = episode.changed(parting.index) is not True
+    if had_no_effect and touches_nothing(episode.steps[parting.index], parting.screen):
         return Symptom(f"{move.kind} on nothing", f"{does} where there is no control")
     if move.kind == "input_text":
         return Symptom("other field", "Types in another field than the baseline")

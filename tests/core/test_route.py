@@ -98,6 +98,10 @@ def test_a_parameter_is_carried_over_only_where_that_is_clear(text, carried):
     assert carry_over(text, "Pay Ann Lee, in cash, $12.50.", "Pay Bo, in cash, $7.25.") == carried
 
 
+def test_a_number_is_carried_over_without_its_unit():
+    assert carry_over("3", "Meet at 3h for 60 mins.", "Meet at 15h for 45 mins.") == "15"
+
+
 def test_a_route_holds_no_text_that_the_goal_lacks(monkeypatch):
     monkeypatch.setattr(secrets, "_declared", set())
     secrets.declare("sk-declared")

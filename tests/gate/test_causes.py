@@ -9,7 +9,7 @@ import pytest
 
 from pytest_droidagent.core.action import Action
 from pytest_droidagent.states.explaining import write_record
-from tests.support.plays import DONE, DOWN, GIVE_UP, UP, fill, page, play, store, tap
+from tests.support.plays import DONE, DOWN, GIVE_UP, UP, WAIT, fill, page, play, store, tap
 
 TOP = page("List", "Ann", "Bo")
 LOWER = page("List", "Cy", "New")
@@ -157,7 +157,7 @@ def test_a_missed_state_is_a_cause(compare, tmp_path):
         for folder in (tmp_path / "new" / "episodes").iterdir():
             write_record(folder, {"missed": {"name": "saved"}})
 
-    unseen_fault = list(GOOD)
+    unseen_fault = [(TOP, WAIT), *GOOD]
     verdict, _ = compare(
         episodes(2, A=GOOD, B=GOOD), episodes(A=unseen_fault, B=unseen_fault), miss
     )
