@@ -14,15 +14,15 @@ import sys
 import tempfile
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from random import Random
 from typing import ClassVar
 
-from flaky import BASELINE_TRIALS, BUGS, CANDIDATE_TRIALS
+from flaky import BUGS, CANDIDATE_TRIALS, luck, slip_of
 
-from pytest_droidagent.gate.judge import judge
+from pytest_droidagent.gate import causes
 from pytest_droidagent.gate.routes import with_routes
-from pytest_droidagent.gate.rules import Rules
 from pytest_droidagent.storage.results.result_set import ResultSet, by_task
 from pytest_droidagent.storage.results.stored import StoredTrial
 from pytest_droidagent.storage.run import read_run
@@ -34,6 +34,7 @@ MOST_TASKS_OF_A_BUG = 5
 CASES = {
     "own": "On an instance of the baseline",
     "further": "On an instance that the baseline did not play",
+    "twins": "If the agent's own failures include early claims",
     "no routes": "Against a baseline with no routes",
 }
 
@@ -66,9 +67,14 @@ class ReadOnce(StoredTrial):
 
 
 class Pool:
-    """The played episodes, by task, condition and instance."""
+    """The played episodes, by task, condition and instance.
 
-    def __init__(self, folder):
+    A slip in which the agent leaves out a step and then claims success is a *twin* of the planted
+    early claim: often the two episodes are the same, step for step. Without ``twins``, a pass
+    takes the place of each.
+    """
+
+    def __init__(self, folder, seed, twins):
         self.folder = folder
         self.results = {}
         self.conditions = {}
@@ -77,6 +83,24 @@ class Pool:
             self.results[result.task, condition, result.trial] = replace(result, variant="")
             self.conditions[result.trace] = condition
         self.tasks = sorted({task for task, _, _ in self.results})
+        self.baseline_trials = sorted({trial for _, kind, trial in self.results if kind == "good"})
+        self.saved = cache(self._saved)
+        for (task, condition, trial), result in self.results.items():
+            slip = slip_of(condition, luck(seed, task, trial, condition))
+            if slip == "skip" and result.ending == "done" and not twins:
+                self.results[task, condition, trial] = self.passing(task, trial)
+
+    def passing(self, task, trial):
+        """Return a pass of the task: on this instance, or else another's under this number."""
+        numbers = [each for each in self.baseline_trials if not self.fails(task, "good", each)]
+        played = self.results[task, "good", trial if trial in numbers else numbers[0]]
+        return replace(played, trial=trial)
+
+    def _saved(self, task, conditions):
+        """Return a task as a baseline would hold it, if its trials had these conditions."""
+        trials = zip(conditions, self.baseline_trials, strict=True)
+        side = self.side([self.results[task, condition, trial] for condition, trial in trials])
+        return {key: replace(with_routes(each), stored=[]) for key, each in side.tasks.items()}
 
     def fails(self, task, condition, trial):
         result = self.results.get((task, condition, trial))
@@ -91,14 +115,11 @@ class Pool:
 
 def draw_baseline(pool, slip_rates, rng):
     """Return a baseline as its file would hold it."""
-    results = []
+    tasks = {}
     for task in pool.tasks:
-        for trial in BASELINE_TRIALS:
-            condition = "slip before" if rng.random() < slip_rates[task] else "good"
-            results.append(pool.results[task, condition, trial])
-    side = pool.side(results)
-    tasks = {key: replace(with_routes(task), stored=[]) for key, task in side.tasks.items()}
-    return replace(side, tasks=tasks)
+        slips = [rng.random() < slip_rates[task] for _ in pool.baseline_trials]
+        tasks |= pool.saved(task, tuple("slip before" if slip else "good" for slip in slips))
+    return ResultSet("", tasks)
 
 
 def without_routes(baseline):
@@ -128,10 +149,8 @@ def draw_candidate(pool, planted, slip_rates, trial, rng):
             results.append(pool.results[task, planted[task], trial])
         elif rng.random() < slip_rates[task]:
             results.append(pool.results[task, rng.choice(["slip", "slip again"]), trial])
-        else:  # a pass is never read, so any of them will do
-            number = next(each for each in BASELINE_TRIALS if not pool.fails(task, "good", each))
-            passed = pool.results[task, "good", number]
-            results.append(replace(passed, trial=trial))
+        else:
+            results.append(pool.passing(task, trial))
     return pool.side(results)
 
 
@@ -150,9 +169,9 @@ class Figures:
     of_bugs: int = 0
     ordinary: int = 0
 
-    def add(self, pool, verdict, bugs):
+    def add(self, pool, grouped, bugs):
         found = set()
-        for place, cause in enumerate(verdict.causes):
+        for place, cause in enumerate(grouped.new):
             conditions = Counter(pool.conditions[each.trace] for each in cause.failures)
             bug = max(sorted(bugs), key=conditions.__getitem__)
             share = conditions[bug] / cause.episodes
@@ -162,7 +181,7 @@ class Figures:
                 self.bug_first += place == 0
             if share >= OWN:
                 found.add(bug)
-        for cause in verdict.causes + verdict.known_causes:
+        for cause in grouped.new + grouped.known:
             of_bugs = sum(pool.conditions[each.trace] in BUGS for each in cause.failures)
             self.of_bugs += of_bugs
             self.ordinary += cause.episodes - of_bugs
@@ -183,24 +202,24 @@ class Figures:
         )
 
 
-def measure(folder, runs, seed, names=CASES):
-    """Compose and judge the runs, and return the figures of each case."""
-    pool = Pool(folder)
-    rng = Random(seed)
+def measure(folder, runs, seed, case):
+    """Compose runs of one case, and return the figures of their causes."""
+    pool = Pool(folder, seed, twins=case == "twins")
     own, further = CANDIDATE_TRIALS
-    cases = {}
-    for _ in range(runs):
+    trial = further if case == "further" else own
+    rng = Random(seed)
+    figures = Figures()
+    while figures.runs < runs:
         slip_rates = {task: rng.betavariate(0.7, 1.3) for task in pool.tasks}
         baseline = draw_baseline(pool, slip_rates, rng)
-        for name in names:
-            old = without_routes(baseline) if name == "no routes" else baseline
-            trial = further if name == "further" else own
-            planted = plant(pool, baseline, trial, rng)
-            if planted:
-                candidate = draw_candidate(pool, planted, slip_rates, trial, rng)
-                verdict = judge(old, candidate, Rules(max_reruns=0))
-                cases.setdefault(name, Figures()).add(pool, verdict, set(planted.values()))
-    return cases
+        planted = plant(pool, baseline, trial, rng)
+        if not planted:
+            continue
+        candidate = draw_candidate(pool, planted, slip_rates, trial, rng)
+        if case == "no routes":
+            baseline = without_routes(baseline)
+        figures.add(pool, causes.find(baseline, candidate), set(planted.values()))
+    return figures
 
 
 def main():
@@ -213,8 +232,8 @@ def main():
         folder = (arguments.keep or Path(temporary, "played")).resolve()
         if not folder.exists():
             play(folder, arguments.seed)
-        for name, figures in measure(folder, arguments.runs, arguments.seed).items():
-            print(f"{CASES[name]}: {figures}")
+        for case, title in CASES.items():
+            print(f"{title}: {measure(folder, arguments.runs, arguments.seed, case)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ class Flaky:
     def __init__(self, moves, condition, rng):
         self.condition = condition
         self.rng = rng
-        self.slip = rng.choice(SLIPS) if condition.startswith("slip") else None
+        self.slip = slip_of(condition, rng)
         self.slip_at = rng.randrange(1, len(moves))
         if self.slip == "skip":
             del moves[self.slip_at]
@@ -102,10 +102,16 @@ class Flaky:
         return action
 
 
+def luck(seed, task, trial, condition):
+    return Random(f"{seed} {task} {trial} {condition}")
+
+
+def slip_of(condition, rng):
+    return rng.choice(SLIPS) if condition.startswith("slip") else None
+
+
 @pytest.mark.parametrize("condition", TRIALS)
 def test_agent(android_task, emulator, condition):
     moves = list(android_task.solution())
-    rng = Random(
-        f"{os.environ['CAUSES_SEED']} {android_task.name} {android_task.trial} {condition}"
-    )
+    rng = luck(os.environ["CAUSES_SEED"], android_task.name, android_task.trial, condition)
     assert emulator.run(Flaky(moves, condition, rng), android_task).success

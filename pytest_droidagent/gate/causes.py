@@ -20,8 +20,9 @@ from .remarks import first_line
 from .routes import with_routes
 from .symptoms import Symptom, symptom_of
 
-#: A symptom has become commoner if chance gives as many of it less often than this.
-_RISEN = 0.01
+#: A symptom has become commoner if chance gives as many of it less often than this. It is high,
+#: since to list an old cause as new does less harm than to hide a new one.
+_RISEN = 0.25
 _MOST_RERUNS_SHOWN = 3
 
 

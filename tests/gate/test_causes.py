@@ -224,8 +224,8 @@ def test_a_sample_of_the_benchmark(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(folder)
     benchmark = runpy.run_path(str(folder / "__main__.py"))
     tasks = "--droid-tasks=SettingsOpenSystem,MarkorCreateFolder"
-    benchmark["play"](tmp_path / "run", 1, tasks, "--droid-trials=3")
-    figures = benchmark["measure"](tmp_path / "run", 30, 1, ["own"])["own"]
+    benchmark["play"](tmp_path / "run", 1, tasks, "--droid-trials=1")
+    figures = benchmark["measure"](tmp_path / "run", 30, 1, "own")
     assert set(figures.found) == set(benchmark["BUGS"])
     assert figures.all_found >= 0.9 * figures.runs
     assert figures.with_the_bug >= 0.9 * figures.in_causes
