@@ -68,11 +68,15 @@ def forecast(
 
 def share_in_words(share: float) -> str:
     """Word a simulated share, which is never certain."""
+    if share < 0.01:
+        return "under 1%"
     return "over 99%" if share > 0.99 else f"about {share:.0%}"
 
 
 def _remedies(power: RoundPower, tasks: Collection[TaskResults], detect: float) -> str:
     """Word the trials that would catch the fall, and the fall that the present ones catch."""
+    if not any(task.successes for task in tasks):
+        return "None of them succeeded in it, so there is nothing to lose."
     now = min(len(task.trials) for task in tasks)
     more_trials = range(now + 1, MAX_TRIALS + 1)
     enough = bisect_left(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
-from statistics import NormalDist
+from statistics import NormalDist, fmean
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from .confirmation import confirming_p
 from .distributions import Floats, Wholes
 from .likely_rates import RUNS
 from .pairs import Pair
+from .permutation import NEGLIGIBLE
 from .rules import Rules
 
 #: A change counts as detectable if it is detected in this share of runs.
@@ -31,6 +32,7 @@ class SuitePower:
         self._played = np.array([len(pair.new.trials) for pair in pairs])
         self._good_before = np.array([pair.old.successes for pair in pairs])
         self._rates = likely_rates.draw(self._before, self._good_before)
+        self._shared_rates = np.array([_rate_on_shared_instances(pair) for pair in pairs])
         #: The baseline's mean success, in points, which is the most that can be lost.
         self.success = float(100 * np.mean(self._good_before / self._before))
 
@@ -46,6 +48,8 @@ class SuitePower:
         rates = likely_rates.after_fall(self._rates, fall)
         good = rng.binomial(self._played, rates)
         fails = self._suite_fails(self._before, self._good_before, self._played, good)
+        if not np.isnan(self._shared_rates).all():
+            fails &= np.nansum(self._shared_rates - good / self._played, axis=1) > NEGLIGIBLE
         if self._rules.confirms:
             fails[~fails] = self._reruns_confirm(good[~fails], rates[~fails], rng)
         return float(fails.mean())
@@ -76,7 +80,11 @@ class SuitePower:
 
         change = (good / played - good_before / before).sum(axis=1)
         is_beyond_tolerance = -100 * change / len(before) > self._rules.tolerance
-        return np.asarray((change / np.sqrt(variance) <= critical_z) & is_beyond_tolerance)
+        # A deal that ties counts against a fall. Each task that varies breaks some of the ties.
+        one_swap = np.mean(1 / before + 1 / played)
+        for_ties = one_swap / 2 / np.maximum(np.count_nonzero(variances, axis=1), 1)
+        z_scores = (change + for_ties) / np.sqrt(variance)
+        return np.asarray((z_scores <= critical_z) & is_beyond_tolerance)
 
     def _reruns_confirm(
         self, good: Wholes, rates: Floats, rng: np.random.Generator
@@ -101,3 +109,9 @@ class SuitePower:
                 p_values = exact.p_table(before, played + 1)[self._good_before[tasks], passes]
                 confirmed[runs[~passed & (p_values <= limit)]] = True
         return confirmed
+
+
+def _rate_on_shared_instances(pair: Pair) -> float:
+    """Return the baseline's success on the instances that the run played too; NaN for none."""
+    successes = [old.success for old, _ in pair.shared_instances]
+    return fmean(successes) if successes else math.nan
