@@ -55,6 +55,8 @@ class ControllerPlugin:
         self._results_by_item: dict[str, list[Result]] = defaultdict(list)
         for result in controller.results:
             self._results_by_item[result.nodeid].append(result)
+        #: By item, the results that the line of progress does not count yet.
+        self._uncounted: dict[str, list[Result]] = defaultdict(list)
         #: How many of the controller's results and notices have been taken in here.
         self._results_seen = len(controller.results)
         self._notices_seen = 0
@@ -64,9 +66,7 @@ class ControllerPlugin:
         for result in self._controller.results[self._results_seen :]:
             self._results_seen += 1
             self._results_by_item[result.nodeid].append(result)
-            self._progress.add(result)
-            if result.outcome != "error":  # its report may wait for the gate until the end
-                self._progress.finish(result.nodeid)
+            self._uncounted[result.nodeid].append(result)
             if self._html:
                 self._html.add(result)
 
@@ -83,8 +83,16 @@ class ControllerPlugin:
             self._take_in_results()
             self._add_junit_properties(report)
             self._unreported.remove(report.nodeid)
+            self._note_progress(report.nodeid)
             self._progress.finish(report.nodeid)
             self._controller.dispatcher.mark_reported(report.nodeid)
+
+    def _note_progress(self, nodeid: str) -> None:
+        """Count an item's new results. With one it is done, though the gate may hold its report."""
+        for result in self._uncounted.pop(nodeid, []):
+            self._progress.add(result)
+            if result.outcome != "error":
+                self._progress.finish(nodeid)
 
     def _add_junit_properties(self, report: pytest.TestReport) -> None:
         folder = self._controller.folder
@@ -104,8 +112,9 @@ class ControllerPlugin:
                 report.user_properties.append((name + suffix, "null" if value is None else value))
 
     @pytest.hookimpl(trylast=True)
-    def pytest_runtest_logfinish(self) -> None:
+    def pytest_runtest_logfinish(self, nodeid: str) -> None:
         self._take_in_results()
+        self._note_progress(nodeid)
         for notice in self._controller.notices[self._notices_seen :]:
             self._notices_seen += 1
             terminal.write_line(self._config, printable(notice))
