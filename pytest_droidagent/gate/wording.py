@@ -204,6 +204,8 @@ def _sections(verdict: Verdict) -> list[_Section]:
         notes.append(f"Candidate: {_of_side(verdict.candidate)}")
 
     excused = [f"{task.task}{where(task.variant)}: {_excuse(task)}" for task in verdict.excused]
+    if verdict.verdict == "regression" and verdict.reasons:
+        excused = []  # these failures may be a part of the suite's fall, or of a missed floor
     if len(excused) > _MOST_SHOWN + 1:
         rest = listed(task.task for task in verdict.excused[_MOST_SHOWN:])
         excused[_MOST_SHOWN:] = [f"And {rest}."]

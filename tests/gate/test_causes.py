@@ -120,7 +120,7 @@ def test_the_baselines_own_failures_do_not_bury_a_new_cause(compare):
     flaky = (GOOD, WRONG_TAP, GOOD, WRONG_TAP, GOOD)
     old = episodes(5, **hopeless, D=flaky, E=flaky, F=GOOD, G=GOOD)
     new = episodes(**hopeless, D=WRONG_TAP, E=EARLY, F=WRONG_TAP, G=(GIVES_UP,) * 5)
-    verdict, text = compare(old, new)
+    verdict, _ = compare(old, new)
     assert brief(verdict["causes"]) == [
         ("Declares the task infeasible", ["G"]),
         ("Declares the task complete too early", ["E"]),
@@ -129,7 +129,6 @@ def test_the_baselines_own_failures_do_not_bury_a_new_cause(compare):
         ("Declares the task infeasible", ["A", "B", "C"]),
         ("Taps another control than the baseline", ["D", "F"]),
     ]
-    assert "  D: failed 1 of 1, and 2 of 5 in the baseline too\n" in text
 
 
 def test_a_baseline_without_routes_still_gives_causes(compare, tmp_path):
@@ -198,6 +197,7 @@ def test_a_pass_begins_with_its_limits(compare):
     assert text.startswith("PASS: ")
     assert text.splitlines()[1] == "This run could not have detected:"
     assert ", within noise\n" in text
+    assert "Excused:\n  A: failed 1 of 1, and 2 of 5 in the baseline too\n" in text
 
 
 def test_a_gated_run_names_the_parting_of_its_trial_and_of_its_reruns(team):
