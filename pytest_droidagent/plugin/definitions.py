@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from importlib.metadata import version
+from pathlib import Path
 
 import pytest
 
@@ -26,6 +27,7 @@ _NOT_OF_THE_TEST = (CASE_FIXTURE, "agent")
 def note_on(config: pytest.Config, items: Sequence[pytest.Item]) -> None:
     """Add the digests to each item's case, before any test has changed a value that they cover."""
     of_task = cache(partial(definitions.of_task, root=config.rootpath))
+    of_code = cache(partial(_of_code, config.rootpath))
     of_set_up = cache(partial(_of_set_up, config))
     for item in items:
         if CASE not in item.stash:
@@ -35,7 +37,7 @@ def note_on(config: pytest.Config, items: Sequence[pytest.Item]) -> None:
         with suppress(Exception):
             digests = {
                 "task": of_task(case.spec.source),
-                "test": _of_test(item),
+                "test": _of_test(item, of_code),
                 "set-up of the device": of_set_up(),
                 "version of pytest-droidagent": _own_version(),
             }
@@ -47,17 +49,27 @@ def _own_version() -> str:
     return version("pytest-droidagent")
 
 
-def _of_test(item: pytest.Item) -> str:
-    """Give the digest of a test's function, class, fixtures, marks and parameters."""
-    digest = Digest(item.config.rootpath)
-    digest.add([getattr(item, "function", None), getattr(item, "cls", None)])
-    for name, function in internals.fixture_functions(item):
+def _of_code(
+    root: Path, test: tuple[object, ...], fixtures: tuple[tuple[str, Callable[..., object]], ...]
+) -> str:
+    """Give the digest of a test's function and class, and of its fixtures from the project."""
+    digest = Digest(root)
+    digest.add(test)
+    for name, function in fixtures:
         if function.__module__.startswith(("_pytest.", "pytest_", "xdist.")):
             continue  # other plugins' fixtures come and go with the command line
         if name != "agent":
             digest.add(function)
         elif _DEVICE_FIXTURES.intersection(inspect.signature(function).parameters):
             digest.add_source(inspect.unwrap(function))
+    return digest.text
+
+
+def _of_test(item: pytest.Item, of_code: Callable[..., str]) -> str:
+    """Give the digest of an item's code, marks and parameters."""
+    test = getattr(item, "function", None), getattr(item, "cls", None)
+    digest = Digest(item.config.rootpath)
+    digest.add(of_code(test, tuple(internals.fixture_functions(item))))
     for mark in item.iter_markers():
         if mark.name != "parametrize":
             digest.add([mark.name, mark.args, dict(mark.kwargs)])

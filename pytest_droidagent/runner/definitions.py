@@ -18,21 +18,19 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from copy import copy
-from functools import cache, partial
-from importlib import import_module
-from importlib.util import find_spec
+from functools import cache, cached_property, partial
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
+from ..core.secrets import mask
 from ..tasks.task import Task
 
 #: A file with such a name counts by its content, if the code spells the name out.
 _DATA_SUFFIXES = (".json", ".yaml", ".yml", ".toml", ".csv", ".xml", ".sql", ".db", ".apk")
 #: These are libraries, even where they are installed from a folder of sources.
 _LIBRARIES = ("pytest_droidagent", "android_world", "pytest", "_pytest")
-#: The attributes through which a wrapper holds the function that it wraps.
-_WRAPPED = ("__func__", "fget", "func", "__wrapped__")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+| id='\d+'")
 
 
@@ -61,7 +59,7 @@ class Digest:
         return self._hash.hexdigest()[:12]
 
     def _note(self, text: str) -> None:
-        self._hash.update(text.encode(errors="backslashreplace") + b"\0")
+        self._hash.update(mask(text).encode(errors="backslashreplace") + b"\0")
 
     def add_file(self, path: Path) -> None:
         """Add the content of a file, if there is one."""
@@ -110,9 +108,7 @@ class Digest:
         elif _is_projects(type(value).__module__):
             self._add_all([type(value), getattr(value, "__dict__", None) or _plain_repr(value)])
         else:
-            wrapped = [getattr(value, name) for name in _WRAPPED if hasattr(value, name)]
-            functions = [each for each in wrapped if isinstance(each, FunctionType)]
-            self._add_all(functions or [_plain_repr(value)])
+            self.add(_wrapped_by(value) or _plain_repr(value))
 
     def _add_all(self, values: Iterable[object]) -> None:
         self._note("[")
@@ -151,7 +147,7 @@ class Digest:
             if isinstance(node, ast.Name) and node.id in scope:
                 self._add_member(scope, node.id, attributes)
             elif isinstance(node, ast.Import | ast.ImportFrom):
-                self._add_import(node, scope, attributes)
+                self._add_import(node, scope.get("__package__") or "")
             elif isinstance(node, ast.Constant) and str(node.value).endswith(_DATA_SUFFIXES):
                 self.add_file(self._root / str(node.value))
                 self.add_file(Path(scope.get("__file__", "")).parent / str(node.value))
@@ -162,7 +158,7 @@ class Digest:
         if _is_agent(value):
             return
         self.add(value)
-        statement = _assignments(scope.get("__file__")).get(name)
+        statement = _assignments(_tree_of(scope.get("__file__"))).get(name)
         if statement and id(statement) not in self._seen:
             self._seen[id(statement)] = statement
             self._note(ast.unparse(statement))
@@ -178,20 +174,53 @@ class Digest:
                 others = [each for each in attributes if each != name]
                 self._add_member(vars(module), name, others)
 
-    def _add_import(
-        self, node: ast.Import | ast.ImportFrom, scope: Mapping[str, Any], attributes: list[str]
-    ) -> None:
-        """Add what a function imports of the project as it runs."""
+    def _add_import(self, node: ast.Import | ast.ImportFrom, package: str) -> None:
+        """Add the whole text of the project's modules that a function imports as it runs.
+
+        They are not imported here, since that may build a model's client too early.
+        """
         names = [alias.name for alias in node.names]
-        if isinstance(node, ast.Import):
-            modules = names
-        else:
-            modules = ["." * node.level + (node.module or "")]
-            attributes = [*names, *attributes]
-        for name in modules:
-            if name.startswith(".") or _is_projects(name):
-                module = import_module(name, scope.get("__package__"))
-                self._add_attributes(module, attributes)
+        if isinstance(node, ast.ImportFrom):
+            parent = resolve_name("." * node.level + (node.module or ""), package)
+            names = [parent, *(f"{parent}.{name}" for name in names)]
+        for name in filter(_is_projects, names):
+            file = _file_of(name)
+            tree = _tree_of(file)
+            if file is None or id(tree) in self._seen:
+                continue
+            self._seen[id(tree)] = tree
+            self._note(ast.unparse(tree))
+            own_package = name if file.stem == "__init__" else name.rpartition(".")[0]
+            for inner in ast.walk(tree):
+                if isinstance(inner, ast.Import | ast.ImportFrom):
+                    self._add_import(inner, own_package)
+
+
+def _file_of(module: str) -> Path | None:
+    """Find a module's source without importing the packages around it."""
+    package, *parts = module.split(".")
+    spec = find_spec(package)
+    if spec is None:
+        return None
+    if not parts:
+        return Path(spec.origin) if spec.origin else None
+    for location in spec.submodule_search_locations or ():
+        path = Path(location, *parts)
+        for file in (path.with_suffix(".py"), path / "__init__.py"):
+            if file.is_file():
+                return file
+    return None
+
+
+def _wrapped_by(value: object) -> object:
+    """Return the function inside a method, a property or a decorator's object, if there is one."""
+    if isinstance(value, staticmethod | classmethod | MethodType):
+        return value.__func__
+    if isinstance(value, property):
+        return value.fget
+    if isinstance(value, cached_property):
+        return value.func
+    return inspect.getattr_static(value, "__wrapped__", None)
 
 
 def _is_agent(value: object) -> bool:
@@ -246,7 +275,7 @@ def _is_installed(file: str) -> bool:
     return in_library or path.is_relative_to(sysconfig.get_path("stdlib"))
 
 
-def _tree_of(file: str | None) -> ast.Module:
+def _tree_of(file: str | Path | None) -> ast.Module:
     try:
         return _parse(Path(file or "").read_bytes())
     except (OSError, SyntaxError):  # it was made at run time
@@ -258,10 +287,11 @@ def _parse(source: bytes) -> ast.Module:
     return ast.parse(source)
 
 
-def _assignments(file: str | None) -> dict[str, ast.stmt]:
+@cache
+def _assignments(module: ast.Module) -> dict[str, ast.stmt]:
     """Return, for each name that a module assigns to, the last statement that does so."""
     found: dict[str, ast.stmt] = {}
-    for statement in _tree_of(file).body:
+    for statement in module.body:
         if isinstance(statement, ast.Assign | ast.AnnAssign):
             for node in ast.walk(statement):
                 if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):

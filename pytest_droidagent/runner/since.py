@@ -69,14 +69,15 @@ def sift(values: OptionValues, plan: Sequence[PlannedItem], replay: Replay) -> S
         return None
     baseline = read_baseline(path)
     resumed = values[options.RESUME]
-    earlier = list(RunFolder(resumed).results()) if resumed else []
+    earlier = RunFolder(resumed).read_summary().selected if resumed else []
+    begun = {TaskKey(task.suite, task.variant, task.task) for task in earlier}
     items: dict[TaskKey, list[PlannedItem]] = {}
     for item in plan:
         if item.task:
             items.setdefault(TaskKey(item.suite, item.variant, item.task), []).append(item)
     name = _shown(recording, values)
     try:
-        untouched, touched = _try(values, recording, baseline, items, earlier, replay)
+        untouched, touched = _try(values, recording, baseline, items, begun, replay)
     except UsageError as cause:
         touched = [Touched(*key, "the recording is of no use") for key in items]
         return Since(name, baseline.digest, touched=touched, unusable=str(cause))
@@ -106,14 +107,16 @@ def _try(
     path: Path,
     baseline: ResultSet,
     items: dict[TaskKey, list[PlannedItem]],
-    earlier: Collection[Result],
+    begun: Collection[TaskKey],
     replay: Replay,
 ) -> tuple[list[Untouched], list[Touched]]:
-    """Judge each task by its recorded trials, or raise ``UsageError`` if none can be."""
+    """Judge each task by its recorded trials, or raise ``UsageError`` if none can be.
+
+    ``begun`` are the tasks that a resumed run had set out to play.
+    """
     if not items:
         return [], []
     recorded = _recorded_trials(values, path, baseline, items)
-    begun = {result.task_key.of_test for result in earlier}
     touched = []
     to_try = {}
     for key, own_items in items.items():
@@ -133,7 +136,7 @@ def _try(
             first, *_ = found.values()
             touched.append(Touched(*key, *first, trials=tuple(found)))
         elif key in begun:
-            touched.append(Touched(*key, "it was played before the run was resumed"))
+            touched.append(Touched(*key, "it was to be played before the run was resumed"))
         else:
             tried = len({result.trial for result in results})
             untouched.append(Untouched(*key, planned=len(items[key]), tried=tried))
@@ -173,6 +176,8 @@ def _gap(
         return _Difference("the recording lacks it")
     if not all(result.definitions for result in recorded):
         return _Difference("the recording does not say how the task and the test were defined")
+    if any(result.tokens and not result.usage for result in recorded):
+        return _Difference("the agent's model calls did not pass the proxy")
     if items[0].agent == "scripted" and any(result.agent != "scripted" for result in recorded):
         return _Difference("the scripted agent would only repeat the recording")
     # What this run would play must be there. So must all of a trial, if a part of it is.

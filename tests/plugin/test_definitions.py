@@ -19,12 +19,12 @@ FILES = {
         def darken(device):
             device.shell("cmd uimode night yes")
 
-        def late(device):
-            return "late"
-
         def unused():
             return "unused"
         """,
+    "lazy/__init__.py": "raise RuntimeError('it is not to be imported yet')",
+    "lazy/notes.py": "from . import late",
+    "lazy/late.py": "WHEN = 'late'",
     "agents.py": """
         PROMPT = "What next?"
 
@@ -49,7 +49,7 @@ FILES = {
         class Two(Task):
             goal = "Do another."
             def setup(self, device):
-                from helpers import late
+                from lazy.notes import late
                 late(json.load(open("notes.json")))
         """,
     "conftest.py": """
@@ -90,7 +90,7 @@ EDITS = [
     ("tasks.py", "one thing", "1 thing", {"One task"}),
     ("tasks.py", '"/sdcard"', '"/data"', {"One task"}),
     ("helpers.py", "/sdcard/a", "/sdcard/b", {"One task"}),
-    ("helpers.py", '"late"', '"later"', {"Two task"}),
+    ("lazy/late.py", "late", "later", {"Two task"}),
     ("notes.json", "milk", "bread", {"Two task"}),
     ("conftest.py", "import pytest", "import pytest, tasks; tasks.One.setup = print", {"One task"}),
     ("helpers.py", "5", "4", {"One test", "Two test"}),

@@ -133,3 +133,16 @@ def test_no_mutant_is_untouched_by_mistake(project, server):
     counts = measure(project.path, 4, project.run)
     assert (counts.total(), counts["untouched", "different"]) == (16, 0)
     assert min(counts["untouched", "the same"], counts["touched", "different"]) > 0
+
+
+def test_an_edit_of_one_task_touches_it_alone_also_after_a_resume(project, server):
+    ini = {"droid_gate": "strict", "droid_trials": 1, "droid_tasks": "Near,Farthest"}
+    project.configure(droid_suite="route_tasks", droid_agent="route_agent:Agent", **ini)
+    project.run(*SAVE)
+    edit(project, "route_tasks.py", '"Apps", "Battery", "Storage"', '"Apps", "Battery", "Display"')
+    result = project.run(*SINCE, "--droid-max-cost=1e-9", "--droid-price=router=1/1")
+    assert (result.ret, touched(project)) == (1, {"Near": "the task has changed"})
+
+    result = project.run(*SINCE, f"--droid-resume={project.last_run}")
+    result.assert_outcomes(passed=1, skipped=1)
+    assert (result.ret, touched(project)) == (0, {"Near": "the task has changed"})
