@@ -6,7 +6,7 @@ A task is untouched only if every check here finds it the same. Whatever is in d
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -127,10 +127,10 @@ def _try(
             to_try[key] = recorded[key]
 
     wanted = [result for results in to_try.values() for result in results]
-    replayed = replay(wanted) if wanted else []
+    replayed = _by_task(replay(wanted)) if wanted else {}
     untouched = []
     for key, results in to_try.items():
-        own = {each.key: each for each in replayed if each.task_key.of_test == key}
+        own = {result.key: result for result in replayed.get(key, [])}
         found = _differences(baseline, results, own, values[options.TOLERANCE])
         if found:
             first, *_ = found.values()
@@ -160,10 +160,15 @@ def _recorded_trials(
             raise UsageError(f"the settings have changed: {'; '.join(changes)}")
         for result in run.results:
             by_episode.setdefault(result.key, result)
-    by_task: dict[TaskKey, list[Result]] = {}
-    for key in sorted(by_episode, key=lambda key: (key.trial, key)):
-        by_task.setdefault(by_episode[key].task_key.of_test, []).append(by_episode[key])
-    return by_task
+    return _by_task(by_episode.values())
+
+
+def _by_task(results: Iterable[Result]) -> dict[TaskKey, list[Result]]:
+    """Group results by their test's task, in the order of their trials."""
+    groups: dict[TaskKey, list[Result]] = {}
+    for result in sorted(results, key=lambda result: (result.trial, result.key)):
+        groups.setdefault(result.task_key.of_test, []).append(result)
+    return groups
 
 
 def _gap(

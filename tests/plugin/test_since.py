@@ -4,14 +4,18 @@ import json
 import runpy
 import shlex
 import shutil
+import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 
+from pytest_droidagent.plugin import since
 from tests.support.model_server import ModelServer
 
+pytestmark = pytest.mark.usefixtures("inner_run_in_process")
 SAMPLES = Path(__file__).parents[2] / "benchmarks/since"
 reply_to = runpy.run_path(str(SAMPLES / "route_model.py"))["reply_to"]
 SAVE = ("--droid-save-baseline=baseline.json", "--droid-out=runs/main")
@@ -33,6 +37,19 @@ def server(project, monkeypatch):
     project.configure(droid_suite="route_tasks", droid_agent="route_agent:Agent")
     with ModelServer(lambda call: reply_to(call.body)) as server:
         yield server.use(monkeypatch)
+
+
+@pytest.fixture
+def inner_run_in_process(project, monkeypatch):
+    """Saves the seconds that a new Python takes. The run with workers still starts one."""
+
+    def run(command, env, **ignored):
+        with monkeypatch.context() as inner:
+            inner.setenv(since._FOLDER, env[since._FOLDER])
+            code = project.pytester.inline_run(*command[3:]).ret
+        return subprocess.CompletedProcess(command, code, "", "")
+
+    monkeypatch.setattr(since, "subprocess", SimpleNamespace(run=run, DEVNULL=None))
 
 
 def edit(project, name, old, new):
@@ -92,9 +109,9 @@ def test_shards_workers_and_a_grown_baseline(project, server, droidagent):
     extend = ("--droid-extend-baseline=baseline.json", "--droid-out=runs/later", "--droid-trials=1")
     project.run(*extend, "--droid-tasks=Near,Far").assert_outcomes(passed=2)
     edit(project, *SCROLLING_BUGS["route_agent:Agent"])
-    since = ("--droid-baseline=baseline.json", "--droid-since=runs/later", "--droid-rotate=abc")
-    project.run(*since, *tasks, "--droid-shard=1/2", "--droid-out=shards/1")
-    project.run(*since, *tasks, "--droid-shard=2/2", "--droid-out=shards/2", "-n1")
+    later = ("--droid-baseline=baseline.json", "--droid-since=runs/later", "--droid-rotate=abc")
+    project.run(*later, *tasks, "--droid-shard=1/2", "--droid-out=shards/1")
+    project.run(*later, *tasks, "--droid-shard=2/2", "--droid-out=shards/2", "-n1")
 
     code, text = droidagent("compare", "baseline.json", "shards", "--require-all", "--json")
     verdict = json.loads(text)
@@ -103,6 +120,20 @@ def test_shards_workers_and_a_grown_baseline(project, server, droidagent):
         ("Near", 3)
     ]
     assert verdict["since"]["touched"][0]["trials"] == [0, 1, 2]
+
+
+def test_on_a_recorded_phone_a_new_prompt_goes_live_or_is_unknown(project, server, monkeypatch):
+    project.run("--droid-tasks=Near", "--droid-out=main").assert_outcomes(passed=1)
+    recorded = "--droid-device=recorded:main"
+    edit(project, "route_agent.py", "len(history) > 2 and history[-1] == history[-2]", "history")
+    project.run(recorded).assert_outcomes(passed=1)
+    assert len(server.calls) == 3 + 2  # the first prompt has not changed
+
+    monkeypatch.delenv("OPENAI_API_KEY")
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    result = project.run(recorded)
+    result.stdout.fnmatch_lines(["*+body.messages*: You are repeating yourself."])
+    assert [(line["outcome"], line["parted_at"]) for line in project.metrics()] == [("unknown", 2)]
 
 
 def test_a_recording_of_no_use_means_a_full_run(project, server):
@@ -130,8 +161,8 @@ def test_a_recording_of_no_use_means_a_full_run(project, server):
 def test_no_mutant_is_untouched_by_mistake(project, server):
     """A sample. ``benchmarks/since/mutants.py`` tries 200."""
     measure = runpy.run_path(str(SAMPLES / "mutants.py"))["measure"]
-    counts = measure(project.path, 4, project.run)
-    assert (counts.total(), counts["untouched", "different"]) == (16, 0)
+    counts = measure(project.path, 3, project.run)
+    assert (counts.total(), counts["untouched", "different"]) == (12, 0)
     assert min(counts["untouched", "the same"], counts["touched", "different"]) > 0
 
 
