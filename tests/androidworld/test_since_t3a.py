@@ -53,7 +53,7 @@ def test_a_refactor_a_scrolling_bug_and_a_new_prompt(project, monkeypatch):
 
         project.write("conftest.py", EDITING + REFACTOR)
         with monkeypatch.context() as bare:
-            bare.delattr("pytest_droidagent.simulator.server.Simulator.__enter__")
+            bare.delattr("pytest_droidagent.runner.sources.open_device")
             result = project.run(*SINCE)
         result.assert_outcomes(skipped=2)
         assert (result.ret, len(server.calls)) == (0, calls)

@@ -78,7 +78,7 @@ def test_a_refactor_a_scrolling_bug_and_a_new_prompt(project, server, monkeypatc
     with monkeypatch.context() as bare:
         bare.delenv("OPENAI_API_KEY")
         bare.delenv("OPENAI_BASE_URL")
-        bare.delattr("pytest_droidagent.simulator.server.Simulator.__enter__")
+        bare.delattr("pytest_droidagent.runner.sources.open_device")
         result = project.run(*SINCE, tasks, "--junitxml=junit.xml", "--droid-min-success=1")
     result.assert_outcomes(skipped=2)
     assert (result.ret, len(server.calls), project.metrics()) == (0, 9, [])
