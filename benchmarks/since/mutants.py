@@ -1,8 +1,8 @@
 """Whether ``--droid-since`` ever calls a task untouched that a mutated agent plays differently.
 
 Each mutant is ``route_agent.py`` with one seeded edit of a number, a text, an operator or a
-condition. It is sifted by ``--droid-since``, and plays every task on the simulated phone. A live
-episode is the same as the baseline's if its prompts, actions, ending and reward are.
+condition. It is sifted by ``--droid-since``, and then plays its untouched tasks on the simulated
+phone. A live episode is the same as the baseline's if its prompts, actions, ending and reward are.
 
     python benchmarks/since/mutants.py [--mutants 200] [--workers N]
 """
@@ -103,8 +103,8 @@ def _copy_for_each_variant(run: Path, names: Sequence[str]) -> None:
     (run / "metrics.jsonl").write_text("".join(lines))
 
 
-def measure(folder: Path, count: int, pytest: Callable[..., object]) -> Counter[tuple[str, str]]:
-    """Count the pairs of a mutant and a task, by what the sifting said and what the phone showed.
+def measure(folder: Path, count: int, pytest: Callable[..., object]) -> Counter[str]:
+    """Count the pairs of a mutant and a task that are touched, and check the others live.
 
     ``pytest`` runs pytest in ``folder``, with ``route_model`` as the model service.
     """
@@ -122,17 +122,25 @@ def measure(folder: Path, count: int, pytest: Callable[..., object]) -> Counter[
 
     for name, source in zip(names, mutants(count), strict=True):
         (folder / f"mutants/{name}.py").write_text(source)
-    pytest("--droid-baseline=baseline.json", "--droid-since=main", "--droid-out=touched")
+    # The cap ends the run at its first live call, since touched tasks have nothing to show here.
+    cap = ("--droid-max-cost=1e-9", "--droid-price=router=1/1")
+    pytest("--droid-baseline=baseline.json", "--droid-since=main", "--droid-out=touched", *cap)
+    return check_live(folder, pytest)
+
+
+def check_live(folder: Path, pytest: Callable[..., object]) -> Counter[str]:
+    """Play what the run ``touched`` found untouched, and count how it compares with ``main``."""
     since = json.loads((folder / "touched/run.json").read_text())["since"]
     items = [task["variant"].replace("[", f"[{task['task']}-0-") for task in since["untouched"]]
     pytest(*items, "--droid-out=untouched")
 
-    before = {each["task"]: _as_played(folder / "main", each) for each in _results(folder / "main")}
-    counts: Counter[tuple[str, str]] = Counter()
-    for said in ("untouched", "touched"):
-        for result in _results(folder / said):
-            is_same = _as_played(folder / said, result) == before[result["task"]]
-            counts[said, "the same" if is_same else "different"] += 1
+    originals = {result["task"]: result for result in _results(folder / "main")}
+    before = {task: _as_played(folder / "main", result) for task, result in originals.items()}
+    counts = Counter(touched=len(since["touched"]), untouched=len(items))
+    for result in _results(folder / "untouched"):
+        if _as_played(folder / "untouched", result) == before[result["task"]]:
+            counts["untouched, and the same when played live"] += 1
+    counts["untouched by mistake"] = len(items) - counts["untouched, and the same when played live"]
     return counts
 
 
@@ -159,11 +167,10 @@ def main() -> None:
             )
 
         counts = measure(Path(folder), arguments.mutants, pytest)
-    print(f"{arguments.mutants} mutants, {counts.total()} pairs of a mutant and a task:")
-    for said in ("untouched", "touched"):
-        for live in ("the same", "different"):
-            print(f"  {said}, and {live} when played live: {counts[said, live]}")
-    sys.exit(1 if counts["untouched", "different"] else 0)
+    print(f"Pairs of a task and one of {arguments.mutants} mutants:")
+    for what, count in counts.items():
+        print(f"  {what}: {count}")
+    sys.exit(1 if counts["untouched by mistake"] else 0)
 
 
 if __name__ == "__main__":

@@ -162,8 +162,8 @@ def test_no_mutant_is_untouched_by_mistake(project, server):
     """A sample. ``benchmarks/since/mutants.py`` tries 200."""
     measure = runpy.run_path(str(SAMPLES / "mutants.py"))["measure"]
     counts = measure(project.path, 3, project.run)
-    assert (counts.total(), counts["untouched", "different"]) == (12, 0)
-    assert min(counts["untouched", "the same"], counts["touched", "different"]) > 0
+    assert (counts["touched"] + counts["untouched"], counts["untouched by mistake"]) == (12, 0)
+    assert counts["touched"] and counts["untouched"]
 
 
 def test_an_edit_of_one_task_touches_it_alone_also_after_a_resume(project, server):
