@@ -20,6 +20,8 @@ SAMPLES = Path(__file__).parents[2] / "benchmarks/since"
 reply_to = runpy.run_path(str(SAMPLES / "route_model.py"))["reply_to"]
 SAVE = ("--droid-save-baseline=baseline.json", "--droid-out=runs/main")
 SINCE = ("--droid-baseline=baseline.json", "--droid-since=runs/main")
+#: These stop a run at its first live call.
+ONE_CALL = ("--droid-max-cost=1e-9", "--droid-price=router=1/1")
 PROGRAM = f"cmd:{shlex.quote(sys.executable)} -S route_program.py {{goal}}"
 #: For each kind of agent, the file and the edit that make it scroll the wrong way.
 SCROLLING_BUGS = {
@@ -99,15 +101,15 @@ def test_a_refactor_a_scrolling_bug_and_a_new_prompt(project, server, monkeypatc
     assert touched(project) == {"Far": "the agent left the recording"}
 
     edit(project, "route_agent.py", "9:00", "8:30")
-    result = project.run(*SINCE, tasks)
+    result = project.run(*SINCE, tasks, *ONE_CALL)
     result.stdout.fnmatch_lines(["droidagent: 0 untouched, 2 to play", "*+body*begin at 8:30."])
 
 
 def test_shards_workers_and_a_grown_baseline(project, server, droidagent):
-    tasks = ("-k", "Near-0 or Far-0")
-    project.run(*SAVE, "--droid-tasks=Near,Far", "--droid-trials=2").assert_outcomes(passed=4)
+    tasks = ("-k", "Near-0 or Far-0", "--droid-gate=strict")
+    project.run(*SAVE, "--droid-tasks=Near,Far", "--droid-trials=1").assert_outcomes(passed=2)
     extend = ("--droid-extend-baseline=baseline.json", "--droid-out=runs/later", "--droid-trials=1")
-    project.run(*extend, "--droid-tasks=Near,Far").assert_outcomes(passed=2)
+    project.run(*extend, *tasks).assert_outcomes(passed=2)
     edit(project, *SCROLLING_BUGS["route_agent:Agent"])
     later = ("--droid-baseline=baseline.json", "--droid-since=runs/later", "--droid-rotate=abc")
     project.run(*later, *tasks, "--droid-shard=1/2", "--droid-out=shards/1")
@@ -117,9 +119,9 @@ def test_shards_workers_and_a_grown_baseline(project, server, droidagent):
     verdict = json.loads(text)
     assert (code, [task["task"] for task in verdict["regressed"]]) == (1, ["Far"])
     assert [(task["task"], task["tried"]) for task in verdict["since"]["untouched"]] == [
-        ("Near", 3)
+        ("Near", 2)
     ]
-    assert verdict["since"]["touched"][0]["trials"] == [0, 1, 2]
+    assert verdict["since"]["touched"][0]["trials"] == [0, 1]
 
 
 def test_on_a_recorded_phone_a_new_prompt_goes_live_or_is_unknown(project, server, monkeypatch):
@@ -163,7 +165,7 @@ def test_no_mutant_is_untouched_by_mistake(project, server):
     measure = runpy.run_path(str(SAMPLES / "mutants.py"))["measure"]
     counts = measure(project.path, 3, project.run)
     assert (counts["touched"] + counts["untouched"], counts["untouched by mistake"]) == (12, 0)
-    assert counts["touched"] and counts["untouched"]
+    assert 0 < counts["touched"] < 12
 
 
 def test_an_edit_of_one_task_touches_it_alone_also_after_a_resume(project, server):
@@ -171,7 +173,7 @@ def test_an_edit_of_one_task_touches_it_alone_also_after_a_resume(project, serve
     project.configure(droid_suite="route_tasks", droid_agent="route_agent:Agent", **ini)
     project.run(*SAVE)
     edit(project, "route_tasks.py", '"Apps", "Battery", "Storage"', '"Apps", "Battery", "Display"')
-    result = project.run(*SINCE, "--droid-max-cost=1e-9", "--droid-price=router=1/1")
+    result = project.run(*SINCE, *ONE_CALL)
     assert (result.ret, touched(project)) == (1, {"Near": "the task has changed"})
 
     result = project.run(*SINCE, f"--droid-resume={project.last_run}")
