@@ -2,7 +2,7 @@
 
 Each run draws a suite and a baseline, asks the gate what it would catch, and then plays that fall.
 
-    python benchmarks/gate_figures.py [--runs 1000] [SETTING ...]
+    python benchmarks/gate_figures.py [--runs 600] [SETTING ...]
 """
 
 from __future__ import annotations
@@ -67,7 +67,7 @@ def measure(tasks: int, trials: int, detect: float | None, runs: int) -> tuple[f
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("settings", nargs="*", metavar="SETTING", help=", ".join(SETTINGS))
-    parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--runs", type=int, default=600)
     arguments = parser.parse_args()
     unknown = set(arguments.settings) - set(SETTINGS)
     if unknown:
