@@ -35,7 +35,7 @@ from ..storage.results.baseline import kept_from, read_baseline
 from ..storage.results.result_set import ResultSet
 from ..storage.results.runs import of_run
 from ..storage.summary import Gating, RunSummary
-from . import options
+from . import baseline_runs, options
 from .option import OptionValues
 from .options import BASELINE, EXTEND_BASELINE, SAVE_BASELINE
 from .plan import PlannedItem
@@ -278,7 +278,7 @@ class RunGate:
         if self.baseline is None and not self.rules.has_floor:
             return None
         if self.baseline:
-            self.baseline.runs = offline.saved_from(self.baseline, folder)
+            self.baseline.runs = self._runs_behind(self.baseline, folder)
         candidate = self._sample(folder, results)
         verdict = judge.judge(
             self.baseline,
@@ -294,6 +294,14 @@ class RunGate:
         wording.write_step_summary(verdict)
         self._summary.gate = verdict.to_dict()
         return verdict
+
+    def _runs_behind(self, baseline: ResultSet, folder: Path) -> list[str]:
+        """Find the runs that have the baseline's screens: ``--droid-since``, or beside this one."""
+        recording = self._values[options.SINCE]
+        if recording:
+            with suppress(UsageError):  # the verdict says why the recording is of no use
+                return [str(run.path) for run in baseline_runs.find(recording, baseline)]
+        return offline.saved_from(baseline, folder)
 
     def is_shown_by_items(self, verdict: Verdict) -> bool:
         """Say whether all that is wrong in a verdict shows as failed items already."""
