@@ -1,4 +1,4 @@
-"""The rules of docs/architecture.md."""
+"""The rules of docs/reference/architecture.md."""
 
 import ast
 from graphlib import TopologicalSorter

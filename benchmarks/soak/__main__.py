@@ -1,6 +1,7 @@
 """Plays many short episodes under faults, killing and resuming the run on the way. Needs Linux.
 
-It prints its figures, and exits 1 if a target is missed. docs/performance.md has the method.
+It prints its figures, and exits 1 if a target is missed.
+docs/reference/performance.md has the method.
 """
 
 import argparse

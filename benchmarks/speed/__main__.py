@@ -1,6 +1,6 @@
 """Measures the harness, each row as a ratio within this one run. Needs Linux and android_world.
 
-It prints a table, and exits 1 if a target is missed. docs/performance.md has the method.
+It prints a table, and exits 1 if a target is missed. docs/reference/performance.md has the method.
 """
 
 import argparse

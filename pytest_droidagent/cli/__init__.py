@@ -16,7 +16,8 @@ from ..runner.importing import make_importable
 YES, NO, BAD_INPUT, CANNOT_TELL = range(4)
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def make_parser() -> argparse.ArgumentParser:
+    """Give the parser of the command, with a subcommand for each module of this package."""
     parser = argparse.ArgumentParser(
         prog="droidagent",
         description="Works on runs, traces and devices outside a test run.",
@@ -31,6 +32,12 @@ def main(argv: Sequence[str] | None = None) -> int:
             command = commands.add_parser(found.name, help=summary, description=module.__doc__)
             command.set_defaults(subcommand=module.run)
             module.configure(command)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit code."""
+    parser = make_parser()
     arguments = parser.parse_args(argv)
     if not arguments.command:
         parser.print_help()

@@ -28,8 +28,17 @@ _EXIT_CODES = {"pass": YES, "regression": NO, "inconclusive": CANNOT_TELL}
 def configure(parser: argparse.ArgumentParser) -> None:
     """Add the command's arguments."""
     add = parser.add_argument
-    add("baseline", metavar="BASELINE", help="for shards: their parent, or a list with commas")
-    add("candidate", metavar="CANDIDATE", nargs="*", help="several are the shards of one run")
+    add(
+        "baseline",
+        metavar="BASELINE",
+        help="the old results; for shards, their parent or a list with commas",
+    )
+    add(
+        "candidate",
+        metavar="CANDIDATE",
+        nargs="*",
+        help="the new results; several are the shards of one run",
+    )
     add("--json", action="store_true", help="print the verdict as JSON")
     add("--variants", nargs=2, metavar=("OLD", "NEW"), help="the variant to take from each side")
     add("--save-baseline", type=Path, metavar="FILE", help="join all the paths into this baseline")

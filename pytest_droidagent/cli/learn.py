@@ -24,7 +24,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--memory", type=Path, required=True, metavar="FILE", help="the file to make or add to"
     )
-    parser.add_argument("--model", default=DEFAULT_MODEL, help="default: %(default)s")
+    parser.add_argument(
+        "--model", default=DEFAULT_MODEL, help="the model that sums up; default: %(default)s"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:

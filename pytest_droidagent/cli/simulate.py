@@ -11,8 +11,12 @@ MAX_DEVICES = 64
 
 def configure(parser: argparse.ArgumentParser) -> None:
     """Declare the arguments."""
-    parser.add_argument("--port", type=int, default=0, help="default: a free one")
-    parser.add_argument("--devices", type=int, default=1, metavar="N", help="default: 1")
+    parser.add_argument(
+        "--port", type=int, default=0, help="the port on 127.0.0.1; default: a free one"
+    )
+    parser.add_argument(
+        "--devices", type=int, default=1, metavar="N", help="how many phones to serve; default: 1"
+    )
     parser.add_argument(
         "--realistic",
         action="store_true",

@@ -30,7 +30,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
         return action
 
     learn = add_action("learn", _learn)
-    learn.add_argument("-o", "--out", "--output", type=Path, metavar="FILE", required=True)
+    learn.add_argument(
+        "-o",
+        "--out",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        required=True,
+        help="the file to write",
+    )
     learn.add_argument("--overwrite", action="store_true", help="replace a file edited by hand")
     _add_traces(learn)
 
@@ -49,7 +57,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_traces(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("traces", type=Path, nargs="+", metavar="TRACE")
+    parser.add_argument(
+        "traces",
+        type=Path,
+        nargs="+",
+        metavar="TRACE",
+        help="an episode's folder, or another tool's trace",
+    )
     parser.add_argument(
         "--param",
         type=_parse_parameter,

@@ -1,1 +1,4 @@
-"""Decides whether an agent got worse than its baseline. docs/gate.md explains the method."""
+"""Decides whether an agent got worse than its baseline.
+
+docs/reference/statistics.md has the method.
+"""

@@ -24,7 +24,8 @@ _SECONDS = number(0.001, 10**6)
 SUITE = Option[tuple[str, ...]](
     "suite",
     "SUITE",
-    "builtin, one of android_world's families, or a module of tasks; may be repeated. "
+    "The tasks: builtin, one of android_world's families, or a module of your own; may be "
+    "repeated. "
     "Default: android_world if it is installed, else builtin.",
     tuple,
     (),
@@ -34,13 +35,18 @@ SUITE = Option[tuple[str, ...]](
 AGENT = Option[str | None](
     "agent",
     "AGENT",
-    "scripted, idle, s2, t3a, m3a, module:factory or cmd:COMMAND.",
+    "The agent to test: module:factory, cmd:COMMAND, or one of scripted, idle, s2, t3a and m3a.",
     str,
     None,
     shapes_episode=True,
 )
 TASKS = Option[tuple[str, ...]](
-    "tasks", "NAMES", "Run only the tasks of these exact names.", names, (), "repeated"
+    "tasks",
+    "NAMES",
+    "Run only the tasks of these exact names, separated by commas.",
+    names,
+    (),
+    "repeated",
 )
 EXCLUDE = Option[tuple[str, ...]](
     "exclude", "NAMES", "Leave out these tasks.", names, (), "repeated"
@@ -48,8 +54,21 @@ EXCLUDE = Option[tuple[str, ...]](
 START_FROM = Option[str | None](
     "start-from", "NAME", "Leave out the tasks whose names sort before this one.", str, None
 )
-SEED = Option("seed", "N", "The suite's seed. Default: 30.", whole(), 30, shapes_episode=True)
-TRIALS = Option("trials", "N", "Instances of each task. Default: 1.", parsers.trials, 1)
+SEED = Option(
+    "seed",
+    "N",
+    "The seed from which the instances of the tasks are drawn. Default: 30.",
+    whole(),
+    30,
+    shapes_episode=True,
+)
+TRIALS = Option(
+    "trials",
+    "N",
+    f"How many instances of each task to play, up to {parsers.MAX_TRIALS:,}. Default: 1.",
+    parsers.trials,
+    1,
+)
 INSTANCE = Option[int | None](
     "instance", "N", "Play only this instance of each task, from 0.", whole(0), None
 )
@@ -57,7 +76,11 @@ SHARD = Option[tuple[int, int] | None](
     "shard", "K/N", "Run the Kth of N parts of the selected tasks, from 1.", parsers.shard, None
 )
 OUT = Option[Path | None](
-    "out", "DIR", "The run folder. Default: a new one under droid-runs/.", Path, None
+    "out",
+    "DIR",
+    "The run folder, which must not hold a run yet. Default: a new one under droid-runs/.",
+    Path,
+    None,
 )
 RESUME = Option[Path | None](
     "resume", "RUN", "Play only what is missing or errored in this run folder.", Path, None
@@ -130,21 +153,23 @@ SINCE = Option[Path | None](
 GATE = Option(
     "gate",
     "MODE",
-    "statistical, or strict for deterministic runs. Default: statistical.",
+    "How to compare: statistical, or strict for deterministic runs. Default: statistical.",
     one_of(*MODES),
     Rules.mode,
 )
 ALPHA = Option(
     "alpha",
     "RATE",
-    f"The share of an unchanged agent's runs that may fail. Default: {Rules.alpha}.",
+    "The share of an unchanged agent's runs that may fail, from 0.001 to 0.5. "
+    f"Default: {Rules.alpha}.",
     number(0.001, 0.5),
     Rules.alpha,
 )
 TOLERANCE = Option(
     "tolerance",
     "POINTS",
-    f"The drop in score or success rate to allow. Default: {Rules.tolerance:g}.",
+    "The drop in score or success rate that is not worth failing for. "
+    f"Default: {Rules.tolerance:g}.",
     number(0, 100),
     Rules.tolerance,
 )
@@ -164,7 +189,12 @@ ROUND = Option[int | None](
     None,
 )
 MAX_RERUNS = Option(
-    "max-reruns", "N", f"The most reruns of one task. Default: {RERUNS}.", parsers.reruns, RERUNS
+    "max-reruns",
+    "N",
+    f"The most reruns of one task, up to {parsers.MAX_RERUNS}. With 0, the trials are judged as "
+    f"they are. Default: {RERUNS}.",
+    parsers.reruns,
+    RERUNS,
 )
 STEPS_TOLERANCE = Option[float | None](
     "steps-tolerance", "PERCENT", "Fail if steps rise by more than this.", parsers.percent, None
@@ -204,7 +234,8 @@ RULE_OPTIONS: dict[str, Option[Any]] = {
 DEVICE = Option(
     "device",
     "DEVICE",
-    "sim (the simulated phone), sim:realistic (the same with a real emulator's costs and habits), "
+    "Where to play: sim (the simulated phone), sim:realistic (the same with a real emulator's "
+    "costs and habits), "
     "auto (every running emulator), serials separated by commas, avd:NAME to launch one "
     "emulator a worker, or recorded:PATH for the screens of a stored run or trace. Default: sim.",
     str,
@@ -303,19 +334,26 @@ PRICE: Option[Prices] = Option(
 RECORD = Option(
     "record",
     "MODE",
-    "record model calls, replay them, auto: replay the items that have a cassette and record the "
-    "others, or update: record again only the calls that miss. Default: off.",
+    "What to do with model calls: record them, replay them, auto (replay the items that have a "
+    "cassette and record the others) or update (record again only the calls that miss). "
+    "Default: off.",
     one_of("record", "replay", "auto", "off", "update"),
     "off",
     shapes_episode=True,
 )
 CASSETTES = Option[Path | None](
-    "cassettes", "DIR", "Where cassettes are. Default: cassettes/.", Path, None, shapes_episode=True
+    "cassettes",
+    "DIR",
+    "Where cassettes are. Default: cassettes/ in the rootdir.",
+    Path,
+    None,
+    shapes_episode=True,
 )
 REPLAY_IGNORE = Option[tuple[re.Pattern[str], ...]](
     "replay-ignore",
     "REGEX",
-    "Text of a request that may differ from the recording; may be repeated.",
+    "Text of a request that may differ from the recording; may be repeated. Quote it in the ini "
+    "file.",
     parsers.patterns,
     (),
     "repeated",
@@ -417,9 +455,8 @@ PROGRESS = Option[float](
 
 #: The options by purpose, in the order of ``pytest --help``.
 GROUPS: dict[str, tuple[Option[Any], ...]] = {
+    "common options": (AGENT, SUITE, DEVICE, SAVE_BASELINE, BASELINE),
     "what to run": (
-        SUITE,
-        AGENT,
         TASKS,
         EXCLUDE,
         START_FROM,
@@ -431,8 +468,6 @@ GROUPS: dict[str, tuple[Option[Any], ...]] = {
         RESUME,
     ),
     "the gate": (
-        SAVE_BASELINE,
-        BASELINE,
         SINCE,
         ROTATE,
         EXTEND_BASELINE,
@@ -449,7 +484,6 @@ GROUPS: dict[str, tuple[Option[Any], ...]] = {
         MIN_TASK_SUCCESS,
     ),
     "devices": (
-        DEVICE,
         ADB_SERVER,
         ADB_PATH,
         EMULATOR_ARG,

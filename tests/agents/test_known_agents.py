@@ -26,7 +26,7 @@ AGENTS = [
 
 def documented_options(root, heading):
     page = (root / "docs/black-box-agents.md").read_text().replace("\\\n", "")
-    return shlex.split(re.search(rf"### {heading}\s+```\s+pytest (.*)", page)[1])
+    return shlex.split(re.search(rf"### {heading}\s+```sh\s+pytest (.*)", page)[1])
 
 
 @pytest.mark.parametrize("agent", AGENTS, ids=lambda agent: agent[0])

@@ -52,7 +52,12 @@ def lacking(specs, phone):
 
 def documented(heading):
     """Return the first cell of each task's row, in the manual's table with this heading."""
-    table = (ROOT / "docs/simulator.md").read_text().partition(heading)[2].partition("\n\n")[0]
+    table = (
+        (ROOT / "docs/reference/simulator.md")
+        .read_text()
+        .partition(heading)[2]
+        .partition("\n\n")[0]
+    )
     rows = re.findall(r"(?m)^\| (.*?) \| (.*) \|$", table)
     return {task: cell for cell, tasks in rows for task in re.findall(r"`(\w+)`", tasks)}
 

@@ -165,10 +165,10 @@ def test_a_bad_audit_file_is_a_usage_error(project, text, message):
 
 
 def test_the_example_in_the_docs(project, droidagent, fixtures):
-    page = (fixtures.parent / "docs" / "audit.md").read_text(encoding="utf-8")
+    page = (fixtures.parent / "docs/tasks.md").read_text(encoding="utf-8").partition("## Audit")[2]
     source, session = re.search(r"```python\n(.*?)```.*?```console\n(.*?)```", page, re.S).groups()
     command, _, output = session.partition("\n")
-    project.write("my_tasks.py", source)
+    project.write("dim_tasks.py", source)
     assert droidagent(*command.split()[2:]) == (1, output)
 
 

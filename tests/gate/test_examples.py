@@ -4,17 +4,22 @@ import shutil
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
+COMMAND = r"(?m)^\$ pytest (.*)\n([^$`]*)"
 
 
-def test_the_planted_bug_is_caught_as_its_readme_says(project):
+def test_the_planted_bug_is_caught_as_the_readmes_say(project):
     shutil.copytree(ROOT / "examples/planted_bug", project.path, dirs_exist_ok=True)
     codes = []
+    printed = {}
     readme = (project.path / "README.md").read_text()
-    for command, shown in re.findall(r"(?m)^\$ pytest (.*)\n([^$`]*)", readme):
+    for command, shown in re.findall(COMMAND, readme):
         result = project.run(*shlex.split(command))
         result.stdout.fnmatch_lines(shown.splitlines())
         codes.append(result.ret)
+        printed[command] = result.stdout
     assert codes == [0, 0, 1]
+    for command, shown in re.findall(COMMAND, (ROOT / "README.md").read_text("utf-8")):
+        printed[command].fnmatch_lines(shown.splitlines())
 
 
 def test_the_commands_of_the_manual_work(project, droidagent, fixtures):

@@ -115,5 +115,5 @@ def test_the_contacts_provider(sh):
 
 
 def test_the_docs_name_every_program(sh, fixtures):
-    page = (fixtures.parent / "docs" / "simulator.md").read_text(encoding="utf-8")
+    page = (fixtures.parent / "docs/reference/simulator.md").read_text(encoding="utf-8")
     assert {name for name in sh.phone.commands if f"`{name}`" not in page} == {"[", ":"}

@@ -1,4 +1,4 @@
-"""LlamaTouch's formats, and the thirteen faults of its evaluator that docs/llamatouch.md lists."""
+"""LlamaTouch's formats, and the thirteen faults of its evaluator that the manual lists."""
 
 import json
 import re

@@ -90,7 +90,8 @@ def test_a_damaged_file_is_read_or_refused(fixtures):
 
 
 def test_the_manuals_examples_are_state_files(fixtures):
-    manual = (fixtures.parent / "docs" / "states.md").read_text(encoding="utf-8")
+    pages = [fixtures.parent / "docs" / name for name in ("states.md", "reference/state-files.md")]
+    manual = "".join(page.read_text(encoding="utf-8") for page in pages)
     examples = re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
     assert all(parse(example, Path("states.md")).entries for example in examples)
     assert len(examples) >= 2

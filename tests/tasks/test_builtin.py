@@ -60,7 +60,7 @@ def play(device, moves):
 
 
 def test_the_docs_list_the_nineteen(fixtures):
-    page = (fixtures.parent / "docs" / "builtin-tasks.md").read_text(encoding="utf-8")
+    page = (fixtures.parent / "docs/reference/builtin-tasks.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| `(\w+)`.*\| (\d+) \| (\d+) \|$", page, re.MULTILINE)
     assert len(SPECS) == 19
     assert rows == [(s.name, str(s.optimal_steps), str(s.max_steps)) for s in SPECS.values()]

@@ -95,7 +95,7 @@ def test_recall_ranks_by_shared_words():
 
 
 def test_the_documented_file_opens(fixtures, tmp_path):
-    page = (fixtures.parent / "docs/s2.md").read_text(encoding="utf-8")
+    page = (fixtures.parent / "docs/reference/s2.md").read_text(encoding="utf-8")
     (tmp_path / "memory.json").write_text(re.findall(r"(?s)```json\n(.*?)```", page)[-1])
     memory = Memory.load(None, tmp_path / "memory.json")
     assert memory.episodes("Flip the switch") == ["Flip the switch: Tap the Wi-Fi row."]
