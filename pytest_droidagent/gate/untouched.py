@@ -54,17 +54,19 @@ def rules_for_played(rules: Rules, played: int, untouched: int) -> Rules:
     return replace(rules, tasks=rules.tasks or played + untouched, detect=detect)
 
 
-def fair_pairs(pairs: Sequence[Pair], candidate: ResultSet) -> list[Pair]:
+def fair_pairs(pairs: Sequence[Pair], candidate: ResultSet, rules: Rules) -> list[Pair]:
     """Return the pairs for the test of the whole suite, without the luck that chose them.
 
     A change to code that only good episodes reach touches the tasks whose baseline was lucky, and
     these would seem to get worse. So where one recorded trial alone shows a task to be touched,
-    that trial is left out if it is better than the task's others.
+    that trial is left out if it is better than the task's others. Further rounds would show even
+    the luck that is left then, so with them the first of two such trials is left out as well.
     """
     if candidate.since is None:
         return list(pairs)
     touched = candidate.since.touched
-    chosen_by = {task.key: task.trials[0] for task in touched if len(task.trials) == 1}
+    few = 2 if rules.plays_rounds else 1
+    chosen_by = {task.key: task.trials[0] for task in touched if 0 < len(task.trials) <= few}
     fair = []
     for pair in pairs:
         number = chosen_by.get(pair.key.of_test)

@@ -68,6 +68,6 @@ class SuiteTest:
 
 def tests_of(pairs: Sequence[Pair], candidate: ResultSet, rules: Rules) -> dict[str, SuiteTest]:
     """Return a test for each variant, by its name."""
-    variants = by_variant(fair_pairs(pairs, candidate))
+    variants = by_variant(fair_pairs(pairs, candidate, rules))
     shards = candidate.shard[1] if candidate.shard else None
     return {name: SuiteTest(own, rules, len(variants), shards) for name, own in variants.items()}
