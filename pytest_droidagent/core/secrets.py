@@ -27,11 +27,6 @@ def _inside_shell_quotes(text: str) -> str:
     return shlex.quote(f" {text}").removeprefix("' ").removesuffix("'")
 
 
-def any_declared() -> bool:
-    """Whether there is anything to mask."""
-    return bool(_declared)
-
-
 def mask(text: str) -> str:
     """Replace each declared value. The longest go first, since one may hold another."""
     for secret in sorted(_declared, key=len, reverse=True):
