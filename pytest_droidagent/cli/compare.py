@@ -31,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "baseline",
         metavar="BASELINE",
-        help="the old results; for shards, their parent or a list with commas",
+        help="the old results; for shards, their parent folder or a list with commas",
     )
     add(
         "candidate",
@@ -47,7 +47,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="if the candidate passes, add its trials to the BASELINE file",
     )
-    add("--require-all", action="store_true", help="be inconclusive if a baseline's task is absent")
+    add(
+        "--require-all",
+        action="store_true",
+        help="be inconclusive if the candidate lacks a task of the baseline",
+    )
     add_options(parser, RULE_OPTIONS.values())
 
 

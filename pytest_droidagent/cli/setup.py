@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--suite",
         choices=("android_world", "builtin"),
         default="android_world",
-        help="whose apps to prepare; default: android_world",
+        help="the suite whose apps to prepare; default: android_world",
     )
     parser.add_argument(
         "--app", action="append", default=[], help="only this app; may be repeated. Default: all"

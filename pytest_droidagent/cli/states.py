@@ -49,9 +49,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     evaluate = add_action("evaluate", _evaluate)
     evaluate.add_argument("tasks", type=Path, metavar="TASKS", help="the TSV file of tasks")
-    evaluate.add_argument("references", type=Path, metavar="REFERENCES", help="their traces' root")
+    evaluate.add_argument(
+        "references",
+        type=Path,
+        metavar="REFERENCES",
+        help="the folder of the tasks' reference traces",
+    )
     evaluate.add_argument("runs", type=Path, metavar="RUNS", help="agent traces, or a run folder")
-    evaluate.add_argument("--human", type=Path, metavar="CSV", help="verdicts: episode,human")
+    evaluate.add_argument(
+        "--human",
+        type=Path,
+        metavar="CSV",
+        help="people's verdicts, in the columns episode and human",
+    )
     evaluate.add_argument("--details", action="store_true", help="list each run's verdicts")
     _add_embeddings(evaluate)
 
@@ -76,7 +86,9 @@ def _add_traces(parser: argparse.ArgumentParser) -> None:
 
 def _add_embeddings(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--embeddings", action="store_true", help="use them for a reference's fuzzy marks"
+        "--embeddings",
+        action="store_true",
+        help="compare a LlamaTouch reference's fuzzy marks by sentence embeddings",
     )
 
 

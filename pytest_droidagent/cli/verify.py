@@ -47,7 +47,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--jobs", type=int, default=4, metavar="N", help="model calls at a time; default: 4"
     )
-    parser.add_argument("--resume", action="store_true", help="ask only what has no stored answer")
+    parser.add_argument(
+        "--resume", action="store_true", help="keep the stored answers, and ask only for the rest"
+    )
     parser.add_argument(
         "--out", type=Path, metavar="DIR", help="store verdicts here; default: with each trace"
     )

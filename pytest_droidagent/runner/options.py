@@ -70,7 +70,11 @@ TRIALS = Option(
     1,
 )
 INSTANCE = Option[int | None](
-    "instance", "N", "Play only this instance of each task, from 0.", whole(0), None
+    "instance",
+    "N",
+    "Play only this instance of each task, and only once. The first is 0.",
+    whole(0),
+    None,
 )
 SHARD = Option[tuple[int, int] | None](
     "shard", "K/N", "Run the Kth of N parts of the selected tasks, from 1.", parsers.shard, None
@@ -294,7 +298,11 @@ DEVICE_TIMEOUT = Option(
     60.0,
 )
 RETRIES = Option(
-    "retries", "N", "Repeats of an item whose device or worker failed. Default: 2.", whole(0), 2
+    "retries",
+    "N",
+    "How often to repeat an item whose device or worker failed. Default: 2.",
+    whole(0),
+    2,
 )
 
 # Models
@@ -362,7 +370,7 @@ REPLAY_IGNORE = Option[tuple[re.Pattern[str], ...]](
 UNMETERED = flag(
     "unmetered", "Leave the agent its real key and address, with no proxy.", shapes_episode=True
 )
-NO_CALL_LOG = flag("no-call-log", "Keep no calls.jsonl, with prompts and replies, for an episode.")
+NO_CALL_LOG = flag("no-call-log", "Do not store each episode's prompts and replies in calls.jsonl.")
 SECRET = Option[tuple[str, ...]](
     "secret",
     "VARIABLE",
