@@ -344,8 +344,10 @@ def test_a_failure_shows_the_end_of_the_log_though_the_command_exited_with_0(pro
 
 def test_the_documented_commands_are_well_formed(request):
     page = (request.config.rootpath / "docs/black-box-agents.md").read_text()
-    commands = re.findall(r'--droid-agent "(cmd:[^"]+)"', page.replace("\\\n", ""))
-    assert ["{goal}" in Command.parse(command).words for command in commands] == [True] * 6
+    lines = re.findall(r'(?m)^pytest .*"cmd:.*', page.replace("\\\n", ""))
+    commands = [Command.parse(shlex.split(line)[-1]).words for line in lines]
+    given_the_goal = ["{goal}" in words or "$DROID_GOAL" in words[-1] for words in commands]
+    assert given_the_goal == [True] * 7
 
 
 def test_a_missing_program_is_a_usage_error(project):
