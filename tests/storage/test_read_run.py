@@ -21,7 +21,7 @@ def stored(fixtures, tmp_path, monkeypatch):
 
 def test_the_example_prints_what_the_manual_shows(stored, capsys):
     manual = (Path(__file__).parents[2] / "docs/reference/python.md").read_text("utf-8")
-    code, shown = re.search(r"(?s)```python\n(.*?)```\s*```text\n(.*?)```", manual).groups()
+    code, shown = re.search(r"(?s)```python\n([^`]*)```\s*```text\n(.*?)```", manual).groups()
     exec(code, {})
     assert capsys.readouterr().out == shown
 
