@@ -121,6 +121,11 @@ class Trial:
     #: The points of each term of the score, but for those that are 0.
     terms: dict[str, float] = field(default_factory=dict, compare=False, kw_only=True)
 
+    @property
+    def has_terms(self) -> bool:
+        """Whether the score's terms are known. A score of 0 may have none but 0."""
+        return bool(self.terms) or self.score == 0
+
     @classmethod
     def of(cls, result: Result) -> Trial | None:
         """Return the result as a trial, or ``None`` if it says nothing about the agent.

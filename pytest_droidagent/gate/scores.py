@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 from ..core.result import Trial
@@ -41,10 +42,9 @@ def term_that_fell(tasks: Iterable[Compared]) -> Term | None:
     now: Counter[str] = Counter()
     known = 0
     for task in tasks:
-        old, new = _mean_terms(task.old), _mean_terms(task.new)
-        if old and new:
-            before.update(old)
-            now.update(new)
+        if all(trial.has_terms for trial in [*task.old, *task.new]):
+            before.update(_mean_terms(task.old))
+            now.update(_mean_terms(task.new))
             known += 1
     terms = [
         Term(name, before[name] / known, now[name] / known) for name in sorted({*before, *now})
@@ -54,6 +54,5 @@ def term_that_fell(tasks: Iterable[Compared]) -> Term | None:
 
 
 def _mean_terms(trials: Sequence[Trial]) -> dict[str, float]:
-    known = [trial.terms for trial in trials if trial.terms]
-    names = {name for terms in known for name in terms}
-    return {name: sum(terms.get(name, 0) for terms in known) / len(known) for name in names}
+    names = {name for trial in trials for name in trial.terms}
+    return {name: fmean(trial.terms.get(name, 0) for trial in trials) for name in names}

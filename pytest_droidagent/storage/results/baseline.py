@@ -24,8 +24,9 @@ _OPTIONAL_FIELDS = ("models", "exceptions", "routes", "terms")
 #: These stand on a task's first line.
 _HEADING_FIELDS = (*TaskKey._fields, "agent", "max_steps")
 
-#: For each term of the score, its points in each of a task's trials. They take one line so.
-_Terms = dict[str, list[float]]
+#: For each term of the score, its points in each of a task's trials, or ``None`` where they are
+#: not known. They take one line so.
+_Terms = dict[str, list[float | None]]
 
 
 @dataclass
@@ -73,12 +74,12 @@ def _with_terms(trials: list[Trial], terms: _Terms) -> list[Trial]:
     """Give each trial its terms. They only explain, so are dropped if a trial was edited out."""
     if any(len(points) != len(trials) for points in terms.values()):
         return trials
-    return [
-        replace(
-            trial, terms={name: points[place] for name, points in terms.items() if points[place]}
-        )
-        for place, trial in enumerate(trials)
-    ]
+    with_terms = []
+    for place, trial in enumerate(trials):
+        own = {name: points[place] for name, points in terms.items()}
+        not_zero = {name: points for name, points in own.items() if points}
+        with_terms.append(replace(trial, terms=not_zero))
+    return with_terms
 
 
 def kept_from(path: Path, new: ResultSet, replaced: set[TaskKey]) -> dict[TaskKey, TaskResults]:
@@ -161,7 +162,7 @@ def _on_one_line(value: Any) -> str:
 def _as_stored(key: TaskKey, task: TaskResults) -> dict[str, Any]:
     entry = key._asdict() | _only(_STORED_FIELDS, asdict(replace(task, stored=[])))
     names = sorted({name for trial in task.trials for name in trial.terms})
-    entry["terms"] = {name: [trial.terms.get(name, 0.0) for trial in task.trials] for name in names}
+    entry["terms"] = {name: [_points(trial, name) for trial in task.trials] for name in names}
     for trial in entry["trials"]:
         del trial["terms"]
         if not trial["cause"]:
@@ -171,6 +172,10 @@ def _as_stored(key: TaskKey, task: TaskResults) -> dict[str, Any]:
         if not entry[name]:
             del entry[name]
     return entry
+
+
+def _points(trial: Trial, term: str) -> float | None:
+    return trial.terms.get(term, 0.0) if trial.has_terms else None
 
 
 def _only(names: tuple[str, ...], data: dict[str, Any]) -> dict[str, Any]:
