@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from ..core.episode import Key
 from ..core.errors import UsageError
+from ..core.result import TaskKey
 from ..core.words import listed, plural
 from ..storage.results.baseline import read_baseline, write_baseline
 from ..storage.results.conditions import agent_differences
@@ -44,7 +47,9 @@ def extend(target: Path, baseline: ResultSet, run: ResultSet, verdict: Verdict) 
     if read_baseline(target).digest != baseline.digest:
         raise UsageError("the file has changed since this run began")
     pairing = Pairing.of(baseline, run)
-    _require_further_instances(pairing.pairs)
+    require_further_instances(
+        baseline, [Key(*pair.key, pair.new.trials[0].trial) for pair in pairing.pairs]
+    )
 
     grown = {pair.key: _grown(pair) for pair in pairing.pairs}
     extended = replace(baseline, tasks=baseline.tasks | grown)
@@ -55,14 +60,17 @@ def extend(target: Path, baseline: ResultSet, run: ResultSet, verdict: Verdict) 
     return Saving(Saved(extended.digest, baseline.digest), _describe(extended, pairing))
 
 
-def _require_further_instances(pairs: list[Pair]) -> None:
-    repeated = [
-        pair.key.task for pair in pairs if pair.new.trials[0].trial <= pair.old.trials[-1].trial
-    ]
+def require_further_instances(baseline: ResultSet, episodes: Iterable[Key]) -> None:
+    """Raise ``UsageError`` unless these episodes all come after the baseline's newest."""
+    repeated = []
+    for episode in sorted(episodes):
+        old = baseline.tasks.get(TaskKey(episode.suite, episode.variant, episode.task))
+        if old and old.trials and episode.trial <= old.trials[-1].trial:
+            repeated.append(episode.task)
     if repeated:
         raise UsageError(
             f"the baseline already has these instances, or newer ones, of {listed(repeated)}. "
-            "A run with --droid-extend-baseline plays further ones."
+            "A run with --droid-extend-baseline, and no --droid-instance, plays further ones."
         )
 
 

@@ -27,6 +27,9 @@ def advise(verdict: Verdict, baseline: ResultSet, candidate: ResultSet) -> None:
     else:
         folder = _unused_folder(Path(candidate.runs[0]).parent, f"round-{number}")
         own = [f"--droid-baseline={baseline.source}", f"--droid-round={number}"]
+        if candidate.since:
+            touched = dict.fromkeys(task.task for task in candidate.since.touched)
+            own.append(f"--droid-tasks={','.join(touched)}")
         words = ["pytest", *candidate.arguments, *own, f"--droid-out={folder}"]
         verdict.headline += f" Round {number} is needed."
         verdict.round_command = shlex.join(words)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from ..core.errors import UsageError
 from ..core.words import listed, plural
+from ..gate import wording
 from ..gate.verdict import Verdict
 from ..storage.run import RunFolder
 from . import options, state_updates
@@ -82,4 +83,7 @@ def close_run(
             closing.failed = True
             if closing.verdict.verdict == "pass":  # a red job is never headed "PASS"
                 closing.verdict = gate.verdict(folder.path, results, [closing.baseline_text])
+    if closing.verdict:
+        wording.write_step_summary(closing.verdict)
+        summary.gate = closing.verdict.to_dict()
     return closing

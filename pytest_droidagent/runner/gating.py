@@ -24,7 +24,6 @@ from ..gate import (
     reruns,
     rounds,
     saving,
-    wording,
 )
 from ..gate.forecast import forecast
 from ..gate.reruns import Rerun, Ruling
@@ -111,6 +110,8 @@ class RunGate:
         elif path:
             self.baseline = self._read(path)
             self.check_conditions(earlier, device_kinds=())
+            if self.extends:
+                extending.require_further_instances(self.baseline, self._episodes)
             self._share_budget(self.baseline)
             self._plan_rounds(self.baseline)
 
@@ -291,8 +292,6 @@ class RunGate:
             verdict.notes.append(
                 "A replay is deterministic: it is judged strictly, with no reruns."
             )
-        wording.write_step_summary(verdict)
-        self._summary.gate = verdict.to_dict()
         return verdict
 
     def _runs_behind(self, baseline: ResultSet, folder: Path) -> list[str]:

@@ -12,13 +12,13 @@ from pathlib import Path
 from ..core.errors import UsageError
 from ..core.result import Result, TaskKey
 from ..core.secrets import mask
-from ..gate import judge, rounds, wording
+from ..gate import judge, rounds
 from ..gate.reruns import Rerun, Ruling
 from ..gate.rules import Rules
 from ..gate.verdict import Verdict
 from ..storage.results.baseline import read_baseline
 from ..storage.results.result_set import ResultSet
-from . import options
+from . import options, since
 from .gating import RunGate
 from .option import OptionValues
 from .options import BASELINE, ROUND
@@ -39,6 +39,8 @@ _JOINING = "is judged when droidagent compare joins it with the earlier rounds"
 def arguments_to_repeat(values: OptionValues) -> list[str]:
     """Give those of pytest's arguments with which a further round of this run is to be played."""
     flags = {option.flag for option in _OWN_OPTIONS}
+    if since.applies(values):  # the round's command names the touched tasks instead
+        flags |= {options.SINCE.flag, options.TASKS.flag}
     kept = []
     arguments = iter(values.arguments)
     for argument in arguments:
@@ -106,6 +108,4 @@ class LoneRoundGate(RunGate):
         )
         if verdict.verdict == "pass":
             verdict.headline = f"PASS: round {self._summary.round} was played. It {_JOINING}."
-        wording.write_step_summary(verdict)
-        self._summary.gate = verdict.to_dict()
         return verdict

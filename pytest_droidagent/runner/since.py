@@ -47,9 +47,10 @@ class _Difference(NamedTuple):
 def applies(values: OptionValues) -> bool:
     """Say whether the run is to use a recording, or raise ``UsageError`` if it cannot mean to.
 
-    The ini file's value is for the runs that are gated, and gives way in all others.
+    The ini file's value is for the runs that are gated, and gives way in all others. A further
+    round plays all that it selects: it must not lack a task that the first round found touched.
     """
-    if values[SINCE] is None:
+    if values[SINCE] is None or values[options.ROUND]:
         return False
     writing = [each for each in (options.SAVE_BASELINE, options.EXTEND_BASELINE) if values[each]]
     if values[options.BASELINE] and not writing:
