@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from ..core.episode import Key
 from ..core.errors import UsageError
 from ..core.result import TaskKey
 from ..gate import instances, rounds
 from ..storage.results.baseline import read_baseline
+from ..storage.results.result_set import ResultSet
 from . import code, lone_round, options
+from .cassettes import cassette_path
 from .gating import task_of
 from .option import OptionValues
 from .plan import PlannedItem, trial_numbers, trials_of
@@ -71,8 +74,21 @@ def _for_first_round(values: OptionValues, plan: Sequence[PlannedItem]) -> Choic
         causes: dict[str, object] = {"the baseline to extend": baseline.digest}
         return Choice(_moved(plan, chosen), causes, "playing the instances after the baseline's")
     rotation, text = _rotation_of(values)
+    if values[options.RECORD] == "replay":
+        baseline = _with_cassettes(values, baseline)
     chosen = instances.to_compare(baseline, trials, rotation)
     return Choice(_moved(plan, chosen), {options.ROTATE.name: rotation}, text)
+
+
+def _with_cassettes(values: OptionValues, baseline: ResultSet) -> ResultSet:
+    """Give the baseline with only the trials that can be replayed, for each task that has some."""
+    tasks = {}
+    for key, task in baseline.tasks.items():
+        recorded = [
+            trial for trial in task.trials if cassette_path(values, Key(*key, trial.trial)).exists()
+        ]
+        tasks[key] = replace(task, trials=recorded or task.trials)
+    return replace(baseline, tasks=tasks)
 
 
 def _rotation_of(values: OptionValues) -> tuple[str | None, str]:

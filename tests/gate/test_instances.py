@@ -7,7 +7,10 @@ from collections import Counter
 from dataclasses import replace
 from random import Random
 
+from pytest_droidagent.core.episode import Key
+from pytest_droidagent.core.errors import UsageError
 from pytest_droidagent.gate import instances
+from pytest_droidagent.models.cassette import Cassette, path_of
 from pytest_droidagent.storage.results.baseline import read_baseline, write_baseline
 
 EXTEND = "--droid-extend-baseline=baseline.json"
@@ -107,6 +110,36 @@ def test_a_run_that_does_not_pass_leaves_the_baseline_alone(team):
         assert result.ret == 1
         result.stdout.fnmatch_lines([f"baseline.json was not extended: this run is {cause}*"])
     assert team.baseline.read_bytes() == before
+
+
+def test_extending_by_an_instance_that_is_held_is_refused_before_it_is_played(team):
+    team.usual_baseline()
+    result = team.run(EXTEND, "--droid-instance=4", "--droid-out=out")
+    assert (result.ret, (team.project.path / "out").exists()) == (4, False)
+    result.stderr.fnmatch_lines(["*already has these instances, or newer ones, of Alpha, Beta*"])
+
+
+def test_a_failed_extension_gives_the_job_one_verdict(team, monkeypatch):
+    team.usual_baseline()
+    summary = team.project.path / "summary.md"
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(summary))
+    monkeypatch.setattr("pytest_droidagent.gate.extending.write_baseline", refuse_to_write)
+    assert team.run(EXTEND, "--droid-trials=1", "-k", "Alpha").ret == 1
+    headings = [line for line in summary.read_text().splitlines() if line.startswith("##")]
+    assert headings == ["## droidagent gate: inconclusive"]
+
+
+def refuse_to_write(path, baseline):
+    raise UsageError(f"cannot write {path}")
+
+
+def test_a_replay_rotates_among_the_instances_that_have_a_cassette(team):
+    team.usual_baseline()
+    for task in read_baseline(team.baseline).tasks:
+        key = Key(*task, trial=2)
+        Cassette(calls=[]).write(path_of(team.project.path / "cassettes", key), key)
+    assert team.gate("--droid-record=replay", "--droid-rotate=a").ret == 0
+    assert played(team) == {("Alpha", 2), ("Beta", 2)}
 
 
 def test_shards_extend_the_baseline_once_they_are_joined(team, droidagent):
