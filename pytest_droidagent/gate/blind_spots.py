@@ -69,8 +69,8 @@ def _of_suite(test: SuiteTest, rules: Rules, level: float) -> str:
     power = RoundPower([pair.old for pair in test.pairs], first_trials, rules.tolerance, level)
     caught = power.outlook(rules.detect, fall=rules.detect).caught
     return (
-        f"Every fall in the whole suite's success: one of {rules.detect:g} points is caught in "
-        f"{share_in_words(caught)} of runs, and a smaller one less often."
+        f"A fall in the whole suite's success of less than about {rules.detect:g} points; "
+        f"one of that size is caught in {share_in_words(caught)} of runs."
     )
 
 

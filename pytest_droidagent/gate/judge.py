@@ -182,8 +182,8 @@ def _what_is_worse(verdict: Verdict, candidate: ResultSet) -> str:
     if not worse:
         return "a floor is missed."
     text = f"{' and '.join(worse)} got worse."
-    if is_suite_worse and verdict.unconfirmed:
-        text += f" Suspects: {listed((task.task for task in verdict.unconfirmed), 3)}."
+    if verdict.suspects:
+        text += f" Suspects: {listed((task.task for task in verdict.suspects), 3)}."
     return text
 
 

@@ -39,7 +39,7 @@ def notes(baseline: ResultSet | None, candidate: ResultSet) -> list[str]:
     now = candidate.conditions
     if baseline:
         found += model_swaps(baseline, candidate)
-    if before and now and not set(now.images) <= set(before.images):
+    if before and before.images and now and not set(now.images) <= set(before.images):
         found.append(f"The system image was {listed(before.images)}, and is {listed(now.images)}.")
     if candidate.spent and candidate.spent.is_measured:
         found.append(f"The whole run spent {candidate.spent}.")

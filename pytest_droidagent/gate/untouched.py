@@ -123,6 +123,8 @@ def notes(since: Since, baseline: ResultSet, candidate: ResultSet) -> list[str]:
             f"The untouched tasks went as recorded in {since.run}, which holds {tried} of their "
             f"{plural(held, 'trial')} in the baseline."
         )
+    if since.untouched and since.touched:
+        found.append("The means, and the falls that could be missed, are of the played tasks.")
     return found
 
 

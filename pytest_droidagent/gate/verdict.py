@@ -101,6 +101,12 @@ class Verdict:
     #: The command that plays it, where ``droidagent compare`` can give one.
     round_command: str | None = None
 
+    @property
+    def suspects(self) -> list[TaskChange]:
+        """The unconfirmed tasks that fail all the same, since their suite as a whole got worse."""
+        worse_variants = {change.variant for change in self.changes if change.regressed}
+        return [task for task in self.unconfirmed if task.variant in worse_variants]
+
     def is_within_noise(self, change: Change) -> bool:
         """Whether chance explains a mean's change. Beside a regression it may not."""
         if self.verdict == "regression" or not change.interval or abs(change.change) <= ROUNDING:

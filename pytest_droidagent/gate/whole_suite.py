@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..storage.results.result_set import ResultSet
 from . import suite
@@ -56,6 +57,8 @@ class SuiteTest:
         # A shard's level is so small that its test has nothing to show, unless it fails.
         level = None if self._shards and not self.is_worse() else self.level
         changes = suite.compare(self.pairs, self._rules, level, explain=explain)
+        if self._shards and level is None:  # an interval would seem to judge what the join judges
+            return [replace(change, interval=None, confidence=None) for change in changes]
         success = changes[0]
         if self.sequential and self.rounds > 1 and not success.regressed:
             changes[0] = self.sequential.change(explain=explain)

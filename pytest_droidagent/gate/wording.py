@@ -181,6 +181,8 @@ def _sections(verdict: Verdict) -> list[_Section]:
     for change in verdict.changes:
         means.setdefault(change.variant, []).append(change)
     variants = set(means) | {task.variant for task in verdict.stale}
+    if verdict.since:
+        variants.update(task.variant for task in verdict.since.untouched)
 
     def where(variant: str) -> str:
         return f" in {variant}" if len(variants) > 1 else ""
@@ -210,6 +212,8 @@ def _sections(verdict: Verdict) -> list[_Section]:
         rest = listed(task.task for task in verdict.excused[_MOST_SHOWN:])
         excused[_MOST_SHOWN:] = [f"And {rest}."]
 
+    suspects = verdict.suspects
+    unconfirmed = [task for task in verdict.unconfirmed if task not in suspects]
     causes = _of_causes(verdict)
     limits = _Section("This run could not have detected", verdict.undetectable)
     if verdict.verdict == "pass":
@@ -221,8 +225,9 @@ def _sections(verdict: Verdict) -> list[_Section]:
         regressed = _Section("Regressed", named(verdict.regressed))
         sections = [causes, regressed, _Section("Failed", verdict.reasons)]
     sections += [
+        _Section("Suspects, which fail because the suite got worse", named(suspects)),
         _Section("The agent raised new exceptions", verdict.exceptions),
-        _Section("Worse, but not confirmed", named(verdict.unconfirmed)),
+        _Section("Worse, but not confirmed", named(unconfirmed)),
         _Section("Excused", excused),
         _of_known_causes(verdict.known_causes),
         _Section("Improved", named(surely_improved)),

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 #: What a task's row can say of it, in the order of the table.
 STATUSES = (
-    *("regressed", "unconfirmed", "failed", "flaky", "error"),
+    *("regressed", "suspect", "unconfirmed", "failed", "flaky", "error"),
     *("unknown", "excused", "improved", "passed"),
 )
 _DIFFICULTY_ORDER = {"easy": 0, "medium": 1, "hard": 2}
@@ -131,7 +131,7 @@ class TaskRow(ResultGroup):
     @property
     def is_worse(self) -> bool:
         """Whether the gate found it worse than in the baseline, confirmed or not."""
-        return self.status in ("regressed", "unconfirmed")
+        return self.status in ("regressed", "suspect", "unconfirmed")
 
     @cached_property
     def status(self) -> str:
@@ -193,6 +193,7 @@ def _add_gate_findings(rows: dict[tuple[str, str, str], TaskRow], gate: Verdict)
     findings = {  # a later status replaces an earlier one
         "improved": [change for change in gate.improved if change.confirmed],
         "unconfirmed": gate.unconfirmed,
+        "suspect": gate.suspects,
         "regressed": gate.regressed,
     }
     for status, changes in findings.items():

@@ -101,8 +101,14 @@ def test_rounds_on_two_workers_catch_a_fall_that_one_trial_misses(runs):
             "droidagent: the gate cannot tell yet, so round 2 plays 6 episodes",
             "  Alpha-1: the agent declared the task complete",
             "REGRESSION: the suite as a whole got worse. Suspects: Alpha*",
+            "Suspects, which fail because the suite got worse:",
+            "  Alpha: passed 8 of 10 in the baseline, *",
         ]
     )
+    result.stdout.no_fnmatch_line("*not confirmed:")
+    page = (runs.project.path / "out/report.html").read_text(encoding="utf-8")
+    assert re.search(r"Over \d rounds: \d+%", page)
+    assert re.search(r'class="tag suspect"', page)
     names = [name for name, _ in runs.junit()]
     assert sorted(names) == ["gate", *sorted(f"test_agent[{task}-0]" for task in TASKS)]
     failed = {name for name, failure in runs.junit() if failure} - {"gate"}
@@ -257,6 +263,25 @@ def test_a_shard_that_breaks_everywhere_stops_early_too(runs, droidagent):
         assert engine.play(broken, runs.project.path).verdict == "regression"
     assert len(runs.episodes("shards/1", "shards/2")) == len(tasks)
     assert join(droidagent)[0] == 1
+
+
+def test_a_shard_that_passes_shows_no_interval_which_could_say_otherwise(runs):
+    play_shards(runs, HALF_AS_GOOD, {})
+    assert {change["interval"] for change in runs.verdict("shards/1-1")["changes"]} == {None}
+
+
+def test_a_round_plays_the_touched_tasks_without_trying_the_recording_again(runs, droidagent):
+    first = "--droid-detect=40", "--droid-shard=1/2", "--droid-out=shards/1"
+    since = "--droid-since", "nowhere", "--droid-tasks", ",".join(TASKS)
+    assert runs.gate(HALF_AS_GOOD, *first, *since).ret == 0
+    runs.play(HALF_AS_GOOD, {"shard": "2/2", "out": "shards/2", "since": "nowhere"})
+    assert join(droidagent)[1]["round_command"] == (
+        "pytest --droid-detect=40 --droid-baseline=baseline.json --droid-round=2 "
+        f"--droid-tasks={','.join(sorted(TASKS))} --droid-out=shards/round-2"
+    )
+    runs.play(HALF_AS_GOOD, {"round": "2", "out": "shards/round-2", "since": "nowhere"})
+    assert "since" not in json.loads((runs.project.path / "shards/round-2/run.json").read_bytes())
+    assert join(droidagent)[1]["next_round"] == 3
 
 
 def test_the_join_takes_only_whole_rounds_of_the_same_run(runs, droidagent):

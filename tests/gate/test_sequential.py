@@ -18,6 +18,7 @@ from pytest_droidagent.gate.judge import judge
 from pytest_droidagent.gate.pairs import Pairing
 from pytest_droidagent.gate.round_power import RoundPower
 from pytest_droidagent.gate.rules import Rules
+from pytest_droidagent.gate.scores import Compared, term_that_fell
 from pytest_droidagent.storage.results.baseline import read_baseline, write_baseline
 from pytest_droidagent.storage.results.result_set import Conditions
 
@@ -122,7 +123,7 @@ def test_an_unchanged_agent_passes_and_is_told_its_power(sample):
     assert len(play_rounds(baseline, candidate, DETECT, lambda *_: "p")) == 1
     verdict = judge(baseline, candidate, DETECT)
     assert verdict.verdict == "pass"
-    assert "one of 20 points is caught in" in verdict.undetectable[0]
+    assert "less than about 20 points; one of that size is caught in" in verdict.undetectable[0]
     assert "never played: instances 2, 3, 4." in verdict.undetectable[1]
 
 
@@ -222,6 +223,24 @@ def test_slower_successes_show_the_scores_that_were_compared(sample, rules, now,
     new.reruns = [replace(trial, **slow) for trial in new.reruns]
     (task,) = judge(baseline, candidate, rules).regressed
     assert task.text.startswith(f"{shown}, as efficiency fell from 10.0 to 2.0; passed 4 of 5")
+
+
+def test_a_score_of_zero_counts_in_the_term_that_fell_and_unknown_terms_do_not():
+    good = Trial(0, True, True, 50, terms={"goal": 50})
+    zero = Trial(1, False, False, 0)
+    assert term_that_fell([Compared([good, good], [good, zero])]) == ("goal", 50, 25)
+    assert term_that_fell([Compared([good, Trial(1, True, True, 50)], [zero])]) is None
+
+
+def test_a_baseline_has_null_for_the_terms_that_are_not_known(sample, tmp_path):
+    baseline = replace(sample("pp"), conditions=Conditions(("builtin",), seed=0))
+    (task,) = baseline.tasks.values()
+    task.trials[1] = replace(task.trials[1], terms={"goal": 50})
+    path = tmp_path / "baseline.json"
+    write_baseline(path, baseline)
+    assert json.loads(path.read_text())["tasks"][0]["terms"] == {"goal": [None, 50]}
+    (read,) = read_baseline(path).tasks.values()
+    assert [trial.terms for trial in read.trials] == [{}, {"goal": 50}]
 
 
 def test_a_baseline_keeps_the_terms_and_survives_a_trial_edited_out(sample, tmp_path):
