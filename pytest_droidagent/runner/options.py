@@ -6,7 +6,8 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..gate.rules import MAX_RERUNS, MODES, RERUNS, Rules, parse_rate
+from ..gate import rules
+from ..gate.rules import MODES, RERUNS, Rules, parse_rate
 from . import option_parsers as parsers
 from .option import Option, OptionValues, flag, names, number, one_of, whole
 
@@ -195,7 +196,7 @@ ROUND = Option[int | None](
 MAX_RERUNS = Option(
     "max-reruns",
     "N",
-    f"The most reruns of one task, up to {MAX_RERUNS}. With 0, the trials are judged as "
+    f"The most reruns of one task, up to {rules.MAX_RERUNS}. With 0, the trials are judged as "
     f"they are. Default: {RERUNS}.",
     parsers.reruns,
     RERUNS,
