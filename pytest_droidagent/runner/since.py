@@ -189,6 +189,8 @@ def _gap(
     # What this run would play must be there. So must all of a trial, if a part of it is.
     needed = {item.trial for item in items} | {result.trial for result in recorded}
     there = {result.key for result in recorded}
+    if there.isdisjoint(item.key for item in items):  # also where the baseline lacks them too
+        return _Difference("the recording lacks a trial", f"{key.task}-{items[0].trial}")
     for own_key, task in baseline.tasks.items():
         for trial in task.trials if own_key.of_test == key else ():
             if trial.trial in needed and Key(*own_key, trial.trial) not in there:

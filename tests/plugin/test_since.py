@@ -138,6 +138,14 @@ def test_on_a_recorded_phone_a_new_prompt_goes_live_or_is_unknown(project, serve
     assert [(line["outcome"], line["parted_at"]) for line in project.metrics()] == [("unknown", 2)]
 
 
+def test_an_instance_that_was_never_recorded_is_played(project, server):
+    project.run(*SAVE, "--droid-tasks=Near", "--droid-trials=1")
+    project.run(
+        *SINCE, "--droid-tasks=Near", "--droid-gate=strict", "--droid-instance=9", *ONE_CALL
+    )
+    assert touched(project) == {"Near": "the recording lacks a trial"}
+
+
 def test_a_recording_of_no_use_means_a_full_run(project, server):
     project.configure(
         droid_suite="route_tasks", droid_agent="route_agent:Agent", droid_gate="strict"
