@@ -35,6 +35,8 @@ class Choice:
 
 def choose(values: OptionValues, plan: Sequence[PlannedItem]) -> Choice:
     """Move each item to the instance that the baseline and the options ask for."""
+    if values.is_typed(options.INSTANCE) and values.is_typed(options.TRIALS):
+        raise UsageError(f"{options.INSTANCE.flag} plays one trial, so drop {options.TRIALS.flag}")
     number = values[options.ROUND]
     if number:
         return _for_round(values, plan, number)

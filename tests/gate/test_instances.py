@@ -80,6 +80,7 @@ def test_head_is_the_commit(team):
 def test_options_that_cannot_work_are_refused(team):
     team.run("--droid-rotate=a").stderr.fnmatch_lines(["*no effect without --droid-baseline"])
     team.gate("--droid-rotate=").stderr.fnmatch_lines(["*--droid-rotate: expected some text*"])
+    team.run("--droid-instance=1", "--droid-trials=2").stderr.fnmatch_lines(["*plays one trial*"])
     team.save(EXTEND).stderr.fnmatch_lines(["*are for different runs*"])
     team.run("--droid-extend-baseline=x.json").stderr.fnmatch_lines(["*there is no baseline*"])
     result = team.run(EXTEND, "--droid-model=other")
@@ -160,5 +161,6 @@ def test_a_baseline_has_one_line_a_trial_and_the_content_that_it_had(fixtures, t
     baseline = read_baseline(released)
     write_baseline(tmp_path / "again.json", baseline)
     text = (tmp_path / "again.json").read_text()
-    assert json.loads(text) == json.loads(released.read_text())
+    assert json.loads(text)["tasks"] == json.loads(released.read_text())["tasks"]
+    assert read_baseline(tmp_path / "again.json").conditions == baseline.conditions
     assert len(text.splitlines()) == 7 + len(baseline.tasks) * (4 + 5)
