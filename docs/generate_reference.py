@@ -30,7 +30,8 @@ pytest 9.2, a number in a TOML file has to be written in quotes.
 
 Write a path outside the project with `=`, as in `--droid-baseline=/path/baseline.json`. pytest
 reads a separate argument that exists on disk before it knows our options, and may then look for its
-ini file there."""
+ini file there. A run that loses our options in this way says so, and is refused if they
+include the baseline or a floor."""
 
 COMMANDS_INTRODUCTION = """\
 # The droidagent command

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from typing import Any
 
 import pytest
+from _pytest.config.findpaths import locate_config
 from _pytest.junitxml import xml_key
 from _pytest.runner import runtestprotocol
 from _pytest.skipping import evaluate_xfail_marks, xfailed_key
@@ -23,6 +25,12 @@ def stop_rewriting_our_assertions(pluginmanager: pytest.PytestPluginManager) -> 
 def configure(config: pytest.Config) -> None:
     """Call every ``pytest_configure``, with no session. pytest unconfigures as it exits."""
     config._do_configure()
+
+
+def find_ini_file(folder: Path) -> tuple[Path | None, dict[str, object]]:
+    """Give the ini file that a plain ``pytest`` reads in this folder, and its settings."""
+    _, path, settings, _ = locate_config(folder, [folder])
+    return path, {key: setting.value for key, setting in settings.items()}
 
 
 def run_without_reporting(item: pytest.Item, keep_for: Any) -> list[pytest.TestReport]:

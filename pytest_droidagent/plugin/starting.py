@@ -17,7 +17,7 @@ from ..runner.messages import Ask, Collected, decode_collected, encode_collected
 from ..runner.plan import PlannedItem, settings_of
 from ..runner.states import Learning, has_no_check
 from ..runner.worker import Worker
-from . import channels, collection, definitions, internals, since, terminal
+from . import channels, collection, definitions, ini_file, internals, since, terminal
 from .collection import CASE
 from .controller import ControllerPlugin, XdistPlugin
 from .names import STATES_FIXTURE, asks_for
@@ -41,6 +41,7 @@ def start_alone(session: pytest.Session) -> None:
         return
     if lists_fixtures(config):
         return
+    ini_file.check(config)
     plan = _make_plan(session)
     if is_dry_run(config):
         _show_header(config, plan)
@@ -70,6 +71,8 @@ def start_xdist_worker(session: pytest.Session, lines: channels.Channels) -> Non
 
 def start_xdist_controller(config: pytest.Config, message: Any) -> None:
     """Start the run with a worker's plan, unless an earlier worker's has started it."""
+    if channels.ANSWER not in config.stash:
+        ini_file.check(config)
     collected = decode_collected(message)
     if collected.refusal:
         raise UsageError(collected.refusal)

@@ -233,6 +233,7 @@ RULE_OPTIONS: dict[str, Option[Any]] = {
     "min_success": MIN_SUCCESS,
     "min_task_success": MIN_TASK_SUCCESS,
 }
+FLOORS = (MIN_SCORE, MIN_SUCCESS, MIN_TASK_SUCCESS)
 
 # Devices
 
@@ -532,8 +533,7 @@ def declared() -> list[Option[Any]]:
 
 def judging_options(values: OptionValues) -> list[Option[Any]]:
     """Give the options that are set, among those which ask for a verdict or a baseline."""
-    floors = [option for name, option in RULE_OPTIONS.items() if name.startswith("min_")]
-    asking = (BASELINE, SAVE_BASELINE, EXTEND_BASELINE, *floors)
+    asking = (BASELINE, SAVE_BASELINE, EXTEND_BASELINE, *FLOORS)
     return [option for option in asking if values.is_given(option)]
 
 
