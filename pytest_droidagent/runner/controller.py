@@ -6,6 +6,7 @@ import shlex
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -306,7 +307,9 @@ class Controller:
         self.dispatcher.stop_run(Stop(f"{cause}{self.resume_advice}"))
 
     def _finish_job(self, slot: int, finished: FinishJob) -> Orders:
-        self._stored_for_job.pop(slot, None)
+        stored = self._stored_for_job.pop(slot, [])
+        if finished.outcome.results == stored:  # they came twice, and one copy is enough to keep
+            finished = replace(finished, outcome=replace(finished.outcome, results=stored))
         notices = list(finished.notices)
         if finished.device_retired and len(self._remote) > 1:
             notices.append(finished.device_retired)
