@@ -235,6 +235,8 @@ def _sections(verdict: Verdict) -> list[_Section]:
     ]
     for variant, changes in means.items():
         title = f"Means over {plural(changes[0].tasks, 'task')}{where(variant)}"
+        if any(task.reruns for task in verdict.regressed):  # or it would seem to doubt that task
+            title += ", without the reruns"
         sections.append(_Section(title, [_of_mean(change, verdict) for change in changes]))
     sections += [
         _Section("Stale in the baseline, and so not compared", stale, verdict.refresh),

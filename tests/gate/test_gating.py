@@ -44,6 +44,7 @@ def test_a_broken_task_is_confirmed_and_named(team, monkeypatch, droidagent):
     assert reruns(team) == [("Alpha", 1), ("Alpha", 2), ("Alpha", 3)]
     told = "passed 5 of 5 in the baseline, 0 of 4 now (with 3 reruns)"
     result.stdout.fnmatch_lines(["REGRESSION: Alpha got worse.", f"  Alpha: {told}"])
+    result.stdout.fnmatch_lines(["Means over 2 tasks, without the reruns:"])
     assert list(junit_failures(team)) == ["test_agent[Alpha-0]"]
     assert summary.read_text().startswith("An earlier step.\n## droidagent gate: regression")
     assert f"- Alpha: {told}" in summary.read_text()
