@@ -28,7 +28,7 @@ def replace_images(text: str, replacement: Callable[[str], str]) -> str:
 def decoded(encoded: str) -> bytes:
     """Return the bytes of base64 in either alphabet, or none if it is malformed."""
     try:
-        return base64.urlsafe_b64decode(encoded)
+        return base64.b64decode(encoded.replace("-", "+").replace("_", "/"))
     except ValueError:
         return b""
 
