@@ -25,17 +25,20 @@ def check(config: pytest.Config) -> None:
     if path == config.inipath:
         return
 
+    # Not ``is_typed``: the inner run of --droid-since has taken the gate out of those values.
     typed = [option for option in declared() if config.getoption(option.key) is not None]
     lost = [option for option in declared() if _is_set(option, settings) and option not in typed]
     if not lost:
         return
+    keys = ", ".join(option.key for option in lost)
     message = (
-        f"pytest did not read {path}, so {', '.join(option.key for option in lost)} did not apply. "
+        f"pytest did not read {path}, so {keys} did not apply. "
         "It took an option's path outside the project for that of a test. "
         "Join the option and its path with =, as in --droid-baseline=PATH."
     )
     loses_the_gate = BASELINE in lost and SAVE_BASELINE not in typed
-    if loses_the_gate or any(floor in lost for floor in FLOORS):
+    loses_a_floor = any(floor in lost for floor in FLOORS)
+    if loses_the_gate or loses_a_floor:
         raise UsageError(message)
     terminal.write_line(config, f"droidagent: {message}")
 
